@@ -1,0 +1,25 @@
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+
+# The language, warnings and include root that every target shares.
+function(penstock_defaults target)
+  target_compile_features(${target} PUBLIC cxx_std_20)
+  target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
+  target_compile_options(${target} PRIVATE
+    -Wall -Wextra -Wnon-virtual-dtor -Woverloaded-virtual -Wimplicit-fallthrough -fno-semantic-interposition
+    # Designated initialisers leave fields at their defaults on purpose.
+    -Wno-missing-field-initializers
+    # GCC takes a unity build's sources for headers, and its optimiser sees faults in libstdc++ that are not there.
+    $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage -Wno-restrict -Wno-maybe-uninitialized>)
+endfunction()
+
+# penstock_library(NAME [MOC] SOURCES ... [PUBLIC ...] [PRIVATE ...]) defines penstock_NAME and Penstock::NAME.
+function(penstock_library name)
+  cmake_parse_arguments(arg "MOC" "" "SOURCES;PUBLIC;PRIVATE" ${ARGN})
+  add_library(penstock_${name} STATIC ${arg_SOURCES})
+  add_library(Penstock::${name} ALIAS penstock_${name})
+  target_link_libraries(penstock_${name} PUBLIC ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
+  set_target_properties(penstock_${name} PROPERTIES AUTOMOC ${arg_MOC} EXPORT_NAME ${name})
+  penstock_defaults(penstock_${name})
+endfunction()

@@ -1,0 +1,11 @@
+# From the bottom up: a folder includes only those before it.
+add_subdirectory(policy)
+add_subdirectory(limiter)
+add_subdirectory(stats)
+add_subdirectory(gate)
+add_subdirectory(store)
+add_subdirectory(traffic)
+add_subdirectory(service)
+add_subdirectory(api)
+add_subdirectory(engine)
+add_subdirectory(client)

@@ -1,0 +1,73 @@
+#pragma once
+
+#include "core/limiter/decision.h"
+
+#include <functional>
+
+namespace penstock {
+
+/// A counter outside the table: stored, or sent to another node. Its times are Unix times.
+struct SavedCounter {
+    Subject subject;
+    Name counter;
+    Interned<Pace> pace;
+    Usage usage;
+};
+
+/// A client's penalty record. Its times are Unix times.
+struct PenaltyStanding {
+    ClientId client;
+    Name tier;
+    std::uint32_t strikes = 0; ///< Towards the next step.
+    int step = 0;              ///< From 1; 0 before the first.
+    int percent = 100;         ///< Of its limits, until `until`; 0 is a ban.
+    WallTime until;
+};
+
+struct LimiterOptions {
+    /// Past this many, new addresses share allowances by network.
+    std::size_t maxAddresses = 5'000'000;
+    /// Off for traffic that never saw a Retry-After and has no duration, such as a log.
+    bool penalties = true;
+};
+
+/// Keeps what each client has used, and decides. Exact under any number of threads. It does no I/O and reads no clock.
+class Limiter {
+public:
+    explicit Limiter(LimiterOptions options = {});
+    ~Limiter();
+
+    /// Charges all of the claim's limits or none. Allocates nothing for a client that it knows.
+    Decision decide(const Claim& claim, Now now);
+    /// Each of the claim's limits, shadow ones too, without charging.
+    std::vector<Standing> standings(const Claim& claim, Now now) const;
+
+    std::optional<PenaltyStanding> penaltyOf(const Identity& identity, Now now) const;
+    std::vector<PenaltyStanding> penalties(Now now) const;
+
+    /// Forgets the subject's usage of the named limit, or of all but the calendar ones. A client's penalty goes too.
+    /// An account's keys are subjects of their own. Returns how many counters it cleared.
+    std::size_t reset(Subject subject, std::optional<std::string_view> limit, Now now);
+    void clearPenalty(Subject client);
+    void forgetSimulated();
+
+    /// Drops what has expired from the next small part of the table, and gives its memory back.
+    /// `sweepsPerRound` calls cover the whole table.
+    void sweep(Now now);
+    static constexpr int sweepsPerRound = 256;
+    std::size_t counterCount() const;
+
+    /// Every live counter that is not simulated, a part of the table at a time, outside its lock.
+    void save(Now now, const std::function<void(std::span<const SavedCounter>)>& receive) const;
+    /// Accounts' and keys' counters of an hour or more that changed since the last call, resets included.
+    std::vector<SavedCounter> takeChanged(Now now);
+    /// Replaces that counter. A time too far ahead, as after a step of the clock, is clamped.
+    void restore(const SavedCounter& counter, Now now);
+    void restore(const PenaltyStanding& penalty, Now now);
+
+private:
+    struct Tables;
+    std::unique_ptr<Tables> tables_;
+};
+
+} // namespace penstock

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <absl/container/flat_hash_map.h>
+
+#include <array>
+#include <memory>
+
+namespace penstock {
+
+/// A map whose copies share what they have not changed: an edit to a copy duplicates one small part.
+/// Copies may be read from any thread; one thread at a time makes and edits them.
+template <class Key, class Value, class Hash>
+class SharedMap {
+public:
+    const Value* find(const Key& key) const {
+        const auto& part = parts_[partOf(key)];
+        if (!part)
+            return nullptr;
+        const auto found = part->find(key);
+        return found == part->end() ? nullptr : &found->second;
+    }
+
+    void put(const Key& key, Value value) { own(key).insert_or_assign(key, std::move(value)); }
+    void erase(const Key& key) { own(key).erase(key); }
+
+private:
+    using Part = absl::flat_hash_map<Key, Value, Hash>;
+
+    // The top bits, since each part indexes by the lower ones.
+    static std::size_t partOf(const Key& key) { return Hash{}(key) >> 56; }
+
+    Part& own(const Key& key) {
+        auto& part = parts_[partOf(key)];
+        if (part.use_count() != 1)
+            part = part ? std::make_shared<Part>(*part) : std::make_shared<Part>();
+        return *part;
+    }
+
+    std::array<std::shared_ptr<Part>, 256> parts_;
+};
+
+} // namespace penstock

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "core/policy/policy.h"
+
+/// A policy's parts in plain words, with no full stop.
+namespace penstock {
+
+/// "50 requests a second for each key, in bursts of up to 100".
+std::string describe(const Limit& limit);
+std::string describe(const std::vector<Limit>& limits);
+std::string describe(const Penalty& penalty);
+std::string describe(const Tier& tier);
+std::string describe(const Route& route);
+std::string describe(const NetworkTier& network);
+
+} // namespace penstock

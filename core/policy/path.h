@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace penstock {
+
+/// A request target's path, as sent: no scheme, host or query.
+std::string_view targetPath(std::string_view target);
+
+/// Whether backends disagree on what the path names: it has dot segments, `;`, `\` or an escaped one of these or `/`.
+bool isAmbiguous(std::string_view path);
+
+/// The path as routes see it: escapes decoded, in lower case, with no repeated or trailing slash. The root is empty.
+void normalisePath(std::string_view path, std::string& out);
+
+/// Each way that a backend may read an ambiguous path, normalised, without repeats.
+std::vector<std::string> pathReadings(std::string_view path);
+
+/// The segments of a normalised path.
+std::vector<std::string_view> pathSegments(std::string_view normalised);
+
+} // namespace penstock

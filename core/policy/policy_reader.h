@@ -1,0 +1,18 @@
+#pragma once
+
+#include "core/policy/document.h"
+#include "core/policy/policy.h"
+
+/// The one validator: policy files, the admin API and the console all come through here.
+namespace penstock {
+
+/// Throws InvalidInput with every fault.
+Policy readPolicy(Document& document);
+Policy policyFromToml(std::string_view text, std::string file = {});
+Policy policyFromJson(boost::json::value value);
+
+/// Parts of a policy, inside another document. Faults are left in that document.
+Tier readTier(std::string name, const Field& field);
+std::vector<Limit> readLimits(const Field& field);
+
+} // namespace penstock

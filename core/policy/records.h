@@ -1,0 +1,52 @@
+#pragma once
+
+#include "core/policy/ids.h"
+#include "core/policy/policy.h"
+#include "core/policy/secret.h"
+
+namespace penstock {
+
+/// A customer. Its keys share its quota.
+struct Account {
+    AccountId id;
+    std::string name;
+    std::string tier;
+    std::vector<Limit> limits; ///< Merged over the tier's, by name.
+    int billingDay = 1;        ///< 1 to 31: when its month starts.
+
+    bool operator==(const Account&) const = default;
+};
+
+/// A key's former secret, during a rotation's grace period.
+struct RetiringSecret {
+    SecretHash hash{};
+    WallTime until;
+
+    bool operator==(const RetiringSecret&) const = default;
+};
+
+struct Key {
+    KeyId id;
+    AccountId account;
+    std::string name;
+    SecretHash hash{};
+    std::string hint;
+    bool enabled = true;
+    std::optional<WallTime> expiresAt;
+    std::string note;
+    std::vector<RetiringSecret> retiring;
+
+    bool operator==(const Key&) const = default;
+};
+
+/// A ban by hand, of an account or an address range.
+struct Ban {
+    BanId id;
+    ClientId target;
+    std::optional<WallTime> until; ///< For good if absent.
+    std::string reason;
+
+    bool operator==(const Ban&) const = default;
+};
+
+} // namespace penstock

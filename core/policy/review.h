@@ -1,0 +1,22 @@
+#pragma once
+
+#include "core/policy/fault.h"
+#include "core/policy/policy.h"
+
+/// What an admin should know before putting a valid policy in force.
+namespace penstock {
+
+struct PolicyChange {
+    std::string field;                 ///< Such as "tiers.pro.limits.burst" or "routes[/login]".
+    std::optional<std::string> before; ///< In plain words; absent if it is new.
+    std::optional<std::string> after;  ///< Absent if it is gone.
+};
+
+/// Empty only if the two are equal, the order of tiers and limits aside.
+std::vector<PolicyChange> difference(const Policy& before, const Policy& after);
+
+/// Routes that an earlier one hides, costs that a tier can never hold and, against the policy that it `replaces`,
+/// renames that would restart usage.
+std::vector<Fault> warnings(const Policy& policy, const Policy* replaces = nullptr);
+
+} // namespace penstock

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <array>
+#include <string>
+#include <string_view>
+
+namespace penstock {
+
+/// A secret's SHA-256: all that is ever kept of it.
+using SecretHash = std::array<unsigned char, 32>;
+
+SecretHash hashSecret(std::string_view secret);
+/// `prefix`, then 160 random bits in hex.
+std::string makeSecret(std::string_view prefix = "sk-");
+/// Enough to recognise a secret by and too little to use it: never more than a quarter of a short one.
+std::string secretHint(std::string_view secret);
+/// The token of an `Authorization: Bearer TOKEN` value; empty for any other scheme.
+std::string_view bearerToken(std::string_view authorization);
+
+} // namespace penstock
