@@ -1,0 +1,24 @@
+#pragma once
+
+#include <functional>
+#include <initializer_list>
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace penstock {
+
+/// Appends a row and its line end. A cell that a spreadsheet would run as a formula gets an apostrophe before it.
+void appendCsvRow(std::string& out, std::span<const std::string> cells);
+void appendCsvRow(std::string& out, std::initializer_list<std::string_view> cells);
+
+/// The cell without the apostrophe that appendCsvRow() would have added.
+std::string_view unescapeFormula(std::string_view cell);
+
+/// Gets a row's cells, less their padding, and the line that it starts on. Returns whether to read on.
+using CsvRowReceiver = std::function<bool(std::span<std::string> cells, int line)>;
+
+/// Hands over each row that has any text. Throws InvalidInput, with the line, for a quote that is never closed.
+void readCsv(std::string_view text, char delimiter, const CsvRowReceiver& receive);
+
+} // namespace penstock

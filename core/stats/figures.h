@@ -1,0 +1,108 @@
+#pragma once
+
+#include "core/limiter/decision.h"
+
+#include <string>
+#include <vector>
+
+/// What the statistics say, as plain values.
+namespace penstock {
+
+using WallSecond = std::chrono::sys_seconds;
+using WallHour = std::chrono::sys_time<std::chrono::hours>;
+
+struct Counts {
+    std::uint64_t admitted = 0;
+    std::uint64_t refused = 0;     ///< For any reason.
+    std::uint64_t limited = 0;     ///< Of the refused: with a 429.
+    std::uint64_t wouldRefuse = 0; ///< Of the admitted: only because a limit is a shadow, or the mode is observe.
+
+    std::uint64_t requests() const { return admitted + refused; }
+    Counts& operator+=(const Counts& more) {
+        admitted += more.admitted;
+        refused += more.refused;
+        limited += more.limited;
+        wouldRefuse += more.wouldRefuse;
+        return *this;
+    }
+    bool operator==(const Counts&) const = default;
+};
+
+/// What to add to one key's hour in the ledger.
+struct LedgerDelta {
+    WallHour hour;
+    AccountId account;
+    KeyId key;
+    std::uint64_t admitted = 0;
+    std::uint64_t cost = 0; ///< Of the admitted.
+    std::uint64_t refused = 0;
+    WallSecond lastUsed;
+};
+
+/// One client's refusals for one reason, with no long pause between them.
+struct RefusalRun {
+    ClientId client;
+    std::optional<KeyId> key;
+    Name tier;
+    Verdict verdict = Verdict::RateLimited; ///< Admitted, if the limit only would have refused.
+    Name limit;                             ///< Empty if no limit was the cause.
+    Name route;                             ///< The route's pattern; empty if none matched.
+    WallSecond first;
+    WallSecond last;
+    std::uint64_t count = 0;
+};
+
+struct ClientActivity {
+    ClientId client;
+    Name tier;
+    Counts total;                     ///< Since `firstSeen`.
+    Counts lastMinute;                ///< In steps of 10 seconds.
+    double perSecond = 0;             ///< Requests, over the last 10 to 20 seconds.
+    std::optional<Standing> standing; ///< On its limit with the least left, now.
+    WallSecond firstSeen;
+    WallSecond lastSeen;
+    bool watched = false;
+};
+
+/// An event to draw on the charts.
+struct Mark {
+    enum class Kind : std::uint8_t { PolicyChange, RunStart, RunEnd };
+
+    WallTime at;
+    Kind kind = Kind::PolicyChange;
+    std::string label;
+};
+
+struct Quota {
+    Units limit = 0;
+    Units remaining = 0;
+
+    bool operator==(const Quota&) const = default;
+};
+
+struct TierSeries {
+    Name tier;
+    std::vector<Counts> counts;
+};
+
+struct ClientSeries {
+    ClientId client;
+    Name tier;
+    bool watched = false;
+    std::vector<Counts> counts;
+    std::vector<std::optional<Quota>> quota; ///< The least in each step; empty while unknown or unlimited.
+};
+
+/// Series on one time axis. Point i counts the requests from `from + i * step` until the next point.
+struct SeriesSet {
+    WallSecond from;
+    WallSecond to;
+    std::chrono::seconds step{1};
+    Counts totals; ///< Since the engine started.
+    std::vector<Counts> overall;
+    std::vector<TierSeries> tiers;
+    std::vector<ClientSeries> clients; ///< Those with any requests in the last hour or the range, and the watched.
+    std::vector<Mark> marks;
+};
+
+} // namespace penstock
