@@ -1,0 +1,22 @@
+#pragma once
+
+#include "core/traffic/replay.h"
+#include "core/traffic/simulation.h"
+
+#include <iosfwd>
+
+/// Results as files.
+namespace penstock {
+
+void writeJson(std::ostream& out, const Simulation& simulation);
+void writeJson(std::ostream& out, const Replay& replay);
+
+/// A row for each group, or for each client of a replay.
+void writeCsv(std::ostream& out, const Simulation& simulation);
+void writeCsv(std::ostream& out, const Replay& replay);
+
+/// One page with charts, which needs no other file and runs no script.
+void writeHtml(std::ostream& out, const Simulation& simulation);
+void writeHtml(std::ostream& out, const Replay& replay);
+
+} // namespace penstock
