@@ -1,0 +1,62 @@
+#pragma once
+
+#include "core/policy/document.h"
+
+#include <functional>
+#include <map>
+
+/// The admin API's requests, answers and routes, as plain values.
+namespace penstock {
+
+struct AdminRequest {
+    std::string method;
+    std::string path;      ///< With its escapes.
+    std::string parameter; ///< What stood in the route's `{...}` segment, decoded.
+    std::map<std::string, std::string, std::less<>> query;
+    std::string contentType;
+    std::string ifMatch;
+    std::string_view body;
+
+    /// The body as a document: TOML if the content type says so, else JSON. An empty body is an empty object.
+    Document document() const;
+};
+
+struct AdminAnswer {
+    int status = 200;
+    std::string contentType;
+    std::string body;
+    std::vector<std::pair<std::string, std::string>> headers;
+
+    static AdminAnswer json(const boost::json::value& value, int status = 200);
+    static AdminAnswer noContent() { return {.status = 204}; }
+    static AdminAnswer error(int status, std::string_view code, std::string_view message,
+                             const std::vector<Fault>& faults = {});
+};
+
+class AdminRouter {
+public:
+    /// It may throw InvalidInput, ServiceError or StorageError; each becomes its error answer. Handlers run on worker
+    /// threads, after the token was checked, and may block. Several may run at once.
+    using Handler = std::function<AdminAnswer(const AdminRequest&)>;
+
+    struct Route {
+        std::string method;
+        std::string pattern;                 ///< Such as "/v1/keys/{id}".
+        std::vector<std::string_view> query; ///< The parameters that it takes; any other is refused.
+        Handler handler;
+    };
+
+    void add(std::string method, std::string pattern, Handler handler);
+    void add(std::string method, std::string pattern, std::vector<std::string_view> query, Handler handler);
+    const std::vector<Route>& routes() const { return routes_; }
+
+    /// Never throws.
+    AdminAnswer answer(AdminRequest request) const;
+
+private:
+    AdminAnswer dispatch(AdminRequest& request) const;
+
+    std::vector<Route> routes_;
+};
+
+} // namespace penstock

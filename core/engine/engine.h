@@ -1,0 +1,37 @@
+#pragma once
+
+#include "core/engine/discovery.h"
+#include "core/engine/options.h"
+#include "core/engine/start_error.h"
+
+#include <memory>
+
+namespace penstock {
+
+/// A whole Penstock: the gate, the admin API and the data folder behind them. It runs on threads of its own, so any
+/// thread may make, call and destroy it, and none needs an event loop. A QCoreApplication must outlive it.
+class Engine {
+public:
+    /// Returns once both ports answer. Throws InvalidInput for a bad option or policy file, and otherwise StartError.
+    /// If a command is at work in the folder, it waits for that to end.
+    explicit Engine(const EngineOptions& options);
+    ~Engine();
+
+    /// Its addresses, with the ports that were picked, and a token for its admin API.
+    const RunningEngine& access() const;
+
+    /// Reads the policy file again, if there is one, and logs what came of it. False if the file was refused, which
+    /// leaves the old policy in force.
+    bool reloadPolicy();
+
+    /// Finishes running requests (10 s at most), saves usage and frees the ports and the folder. False if usage could
+    /// not be saved, which is logged. The destructor does this if nobody has.
+    bool stop();
+
+private:
+    class Parts;
+    std::unique_ptr<Parts> parts_;
+    RunningEngine access_;
+};
+
+} // namespace penstock

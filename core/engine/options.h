@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <string>
+
+namespace penstock {
+
+/// What to do with requests while Redis is away.
+enum class OnStoreError : std::uint8_t { Local, Allow, Deny };
+
+/// `serve`'s options, as the user wrote them. The Engine checks them. Empty means "none" unless said otherwise.
+struct EngineOptions {
+    enum class Role : std::uint8_t {
+        Serve,
+        /// For a command on a stopped folder: no gate, and an admin API on a free loopback port that no other process
+        /// is told of. Only `dataDir` and `demo` apply.
+        Manage,
+    };
+
+    Role role = Role::Serve;
+    std::filesystem::path dataDir; ///< If empty, defaultDataFolder(demo).
+    std::string listen = "127.0.0.1:8080";
+    std::string admin = "127.0.0.1:8081";
+    bool demo = false;
+    std::filesystem::path policyFile;
+    std::string upstream;
+    std::string forwardAuth; ///< "nginx", "caddy" or "traefik".
+    std::filesystem::path accessLog;
+    std::string redis;
+    OnStoreError onStoreError = OnStoreError::Local;
+    unsigned threads = 0; ///< Of the gate; 0 for one a core.
+    std::filesystem::path tlsCert;
+    std::filesystem::path tlsKey;
+    std::filesystem::path adminTlsCert;
+    std::filesystem::path adminTlsKey;
+    /// PENSTOCK_ADMIN_TOKEN. If empty, the data folder's `admin-token`, which is made when it is first needed.
+    std::string adminToken;
+    /// Whether runningEngines() lists it. It can always be found by its folder.
+    bool listed = true;
+};
+
+} // namespace penstock
