@@ -2,40 +2,18 @@
 
 #include "core/policy/records.h"
 
-#include <absl/container/flat_hash_map.h>
-
-#include <mutex>
-#include <span>
+#include <functional>
 
 namespace penstock {
 
-class InForce;
-
-/// The accounts, keys and names of a live run. They are in force like real ones, and never stored or listed.
-/// Any thread may call it.
-class SimulatedClients {
-public:
-    explicit SimulatedClients(InForce& inForce) : inForce_(inForce) {}
-
-    /// Puts these in force, in one step. An account that is there already is replaced.
-    void put(std::span<const Account> accounts, std::span<const Key> keys = {});
-    /// What to call a simulated client that has no account.
-    void setName(const ClientId& client, std::string name);
-    /// Takes all accounts and keys out of force, and forgets all names.
-    void clear();
-
-    std::optional<Account> account(AccountId id) const;
-    std::vector<Key> keysOf(AccountId id) const;
-    /// Empty if it has none.
-    std::string nameOf(const ClientId& client) const;
-    std::vector<ClientId> named(std::string_view name) const;
-
-private:
-    InForce& inForce_;
-    mutable std::mutex mutex_;
-    absl::flat_hash_map<AccountId, Account> accounts_;
-    absl::flat_hash_map<AccountId, std::vector<Key>> keys_;
-    absl::flat_hash_map<ClientId, std::string> names_;
+/// What a live run lends to the service, so that its clients can be named, explained and edited like real ones.
+/// They are never stored. Any thread may make these calls. By default there are no such clients.
+struct SimulatedClients {
+    std::function<std::optional<std::string>(const ClientId&)> nameOf = [](const ClientId&) { return std::nullopt; };
+    std::function<std::optional<ClientId>(std::string_view)> named = [](std::string_view) { return std::nullopt; };
+    std::function<std::optional<Account>(AccountId)> account = [](AccountId) { return std::nullopt; };
+    /// False if the account is gone.
+    std::function<bool(const Account&)> update = [](const Account&) { return false; };
 };
 
 } // namespace penstock
