@@ -1,0 +1,45 @@
+#pragma once
+
+#include "core/gate/decider.h"
+#include "core/gate/server.h"
+
+namespace penstock {
+
+class InForce;
+class Stats;
+
+struct GateOptions {
+    ServerOptions server;
+    std::optional<std::filesystem::path> accessLog;
+};
+
+/// What the gate works with. All of it must outlive the gate.
+struct GateParts {
+    const InForce& inForce;
+    const Clock& clock;
+    Stats& stats;
+    DeciderFactory deciders;
+    Backend& backend;
+};
+
+/// The middleware: a Server that puts each request to the limiter before the backend sees it, and stamps each answer.
+class Gate {
+public:
+    /// Throws as Server does, and InvalidInput if the access log cannot be opened.
+    Gate(const GateOptions& options, GateParts parts);
+    ~Gate();
+
+    Server& server() { return *server_; }
+    const Server& server() const { return *server_; }
+
+    /// Opens the access log anew, as after a rotation. If it cannot, throws InvalidInput and keeps the old file.
+    void reopenAccessLog();
+    /// The first private peer that sent X-Forwarded-For, unless the policy has come to trust it. It is logged once.
+    std::optional<Address> untrustedForwarder() const;
+
+private:
+    std::unique_ptr<class Checkpoint> checkpoint_;
+    std::unique_ptr<Server> server_;
+};
+
+} // namespace penstock

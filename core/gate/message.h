@@ -1,0 +1,94 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+/// HTTP heads, as views of the bytes that were read.
+namespace penstock {
+
+/// The fields that Penstock reads or replaces.
+enum class FieldName : std::uint8_t {
+    Other,
+    AllowOrigin,
+    ApiKey,
+    Authorization,
+    Connection,
+    ContentLength,
+    Date,
+    Expect,
+    ForwardedFor,
+    ForwardedHost,
+    ForwardedMethod,
+    ForwardedProto,
+    ForwardedUri,
+    HopByHop, ///< Keep-Alive, TE, Trailer, Proxy-*, and whatever Connection lists.
+    Host,
+    Origin,
+    OriginalMethod,
+    OriginalUri,
+    Penstock,  ///< X-Penstock-* in any spelling, and X-Forwarded-For spelt with underscores.
+    RateLimit, ///< X-RateLimit-Limit, -Remaining and -Reset.
+    RequestHeaders,
+    RequestMethod,
+    Simulated,
+    TransferEncoding,
+    Upgrade,
+};
+
+FieldName classifyField(std::string_view name);
+
+struct HeaderField {
+    FieldName kind;
+    std::string_view name;
+    std::string_view value;
+};
+
+/// How a body's end is known.
+enum class Framing : std::uint8_t { None, Length, Chunks, Close };
+
+struct MessageHead {
+    std::vector<HeaderField> fields;
+    std::uint32_t kinds = 0; ///< A bit for each FieldName in `fields`.
+    bool http11 = true;
+    bool keepAlive = true;
+    Framing framing = Framing::None;
+    std::optional<std::uint64_t> contentLength; ///< As declared, even if no body follows.
+
+    bool has(FieldName kind) const { return (kinds >> static_cast<unsigned>(kind) & 1) != 0; }
+    /// The first such field's value; empty if there is none.
+    std::string_view operator[](FieldName kind) const {
+        if (has(kind))
+            for (const auto& field : fields)
+                if (field.kind == kind)
+                    return field.value;
+        return {};
+    }
+};
+
+struct RequestHead : MessageHead {
+    std::string_view bytes; ///< The whole head, which every other view points into.
+    std::string_view method;
+    std::string_view target;
+    bool expectsContinue = false;
+    bool wantsWebSocket = false;
+
+    /// Copies the head's bytes to `storage`, and points every view there.
+    void moveTo(std::string& storage);
+};
+
+struct AnswerHead : MessageHead {
+    int status = 0;
+    std::string_view reason;
+};
+
+/// An error that Penstock answers itself. Its texts are literals that need no escaping in JSON.
+struct Refusal {
+    int status;
+    std::string_view code;
+    std::string_view message;
+};
+
+} // namespace penstock

@@ -1,0 +1,37 @@
+#pragma once
+
+#include "core/policy/address.h"
+#include "core/policy/time.h"
+
+#include <filesystem>
+#include <functional>
+
+namespace penstock {
+
+/// What one client may cost a server.
+struct Guards {
+    std::size_t targetBytes = 8 << 10;
+    std::size_t headBytes = 32 << 10;
+    std::size_t fields = 90;
+    Duration headTime = std::chrono::seconds(10);  ///< For a whole head; for the first, with the TLS handshake.
+    Duration stallTime = std::chrono::seconds(60); ///< For a body or an answer that the client holds up.
+    Duration idleTime = std::chrono::seconds(75);
+    std::size_t connectionsPerAddress = 1024;
+    std::optional<std::size_t> connections; ///< By default, what the process's descriptors allow.
+};
+
+/// PEM files: the certificate with its chain, and its private key.
+struct TlsFiles {
+    std::filesystem::path certificate;
+    std::filesystem::path key;
+};
+
+struct ServerOptions {
+    std::string host = "127.0.0.1"; ///< An address, without brackets, or a name.
+    std::uint16_t port = 0;         ///< 0 picks a free one.
+    unsigned threads = 1;
+    std::optional<TlsFiles> tls;
+    Guards guards;
+};
+
+} // namespace penstock
