@@ -1,5 +1,5 @@
 penstock_library(limiter
   SOURCES
-    limiter.cpp algorithms.cpp counter_table.cpp penalty_book.cpp in_flight.cpp claim.cpp pace.cpp clock.cpp
-    snapshot.cpp rules.cpp route_matcher.cpp in_force.cpp
+    limiter.cpp algorithms.cpp counter_table.cpp judge.cpp penalty_book.cpp in_flight.cpp pace.cpp clock.cpp
+    snapshot.cpp claim.cpp rules.cpp route_matcher.cpp in_force.cpp
   PUBLIC Penstock::policy absl::flat_hash_map absl::flat_hash_set absl::inlined_vector Threads::Threads)

@@ -3,4 +3,7 @@ penstock_library(policy
     address.cpp calendar.cpp fault.cpp ids.cpp path.cpp policy.cpp secret.cpp text.cpp time.cpp
     describe.cpp document.cpp policy_reader.cpp policy_writer.cpp review.cpp toml.cpp
   PUBLIC Boost::json fmt::fmt absl::strings
-  PRIVATE absl::time OpenSSL::Crypto tomlplusplus::tomlplusplus)
+  PRIVATE absl::time Boost::url OpenSSL::Crypto tomlplusplus::tomlplusplus)
+
+# SHA256_Init works on the stack. Its replacement allocates for each digest, and every request with a key takes one.
+target_compile_definitions(penstock_policy PRIVATE OPENSSL_SUPPRESS_DEPRECATED)

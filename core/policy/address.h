@@ -14,7 +14,7 @@ struct Address {
     std::uint64_t high = 0;
     std::uint64_t low = 0;
 
-    static constexpr Address v4(std::uint32_t bits) { return {0, 0xffff'0000'0000 | bits}; }
+    static constexpr Address v4(std::uint32_t bits) { return {0, 0xffff'0000'0000U | bits}; }
     static Address v6(const std::array<unsigned char, 16>& bytes);
     static std::optional<Address> parse(std::string_view text);
     /// Also takes what proxies and logs write: a port, brackets, a zone.

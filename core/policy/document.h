@@ -82,6 +82,10 @@ private:
     std::string path_;
 };
 
+/// How a Fault names a table's member and a list's item.
+std::string memberPath(std::string_view table, std::string_view name);
+std::string itemPath(std::string_view list, std::size_t index);
+
 /// `; did you mean "NAME"?` if one of `names` is close to `given`, else nothing.
 std::string didYouMean(std::string_view given, std::span<const std::string_view> names);
 

@@ -55,7 +55,7 @@ struct ClientId {
 
     static std::optional<ClientId> parse(std::string_view text);
     std::string text() const;
-    /// Appends text() without allocating.
+    /// Appends text(), with no allocation for an account or an IPv4 address.
     void appendTo(std::string& out) const;
     const AccountId* account() const { return std::get_if<AccountId>(&who); }
     const Network* network() const { return std::get_if<Network>(&who); }

@@ -18,6 +18,13 @@ void normalisePath(std::string_view path, std::string& out);
 /// Each way that a backend may read an ambiguous path, normalised, without repeats.
 std::vector<std::string> pathReadings(std::string_view path);
 
+/// Removes the first segment from a normalised path that is not empty, and returns it.
+inline std::string_view takeFirstSegment(std::string_view& normalised) {
+    const auto segment = normalised.substr(1, normalised.find('/', 1) - 1);
+    normalised.remove_prefix(segment.size() + 1);
+    return segment;
+}
+
 /// The segments of a normalised path.
 std::vector<std::string_view> pathSegments(std::string_view normalised);
 

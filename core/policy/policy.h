@@ -79,6 +79,8 @@ struct Route {
     std::optional<bool> requireKey; ///< The policy's if absent.
     std::vector<Limit> limits;
 
+    /// Whether it applies to that method. GET includes HEAD.
+    bool takes(std::string_view method) const;
     bool operator==(const Route&) const = default;
 };
 

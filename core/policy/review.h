@@ -12,7 +12,7 @@ struct PolicyChange {
     std::optional<std::string> after;  ///< Absent if it is gone.
 };
 
-/// Empty only if the two are equal, the order of tiers and limits aside.
+/// Empty only if the two have the same effect.
 std::vector<PolicyChange> difference(const Policy& before, const Policy& after);
 
 /// Routes that an earlier one hides, costs that a tier can never hold and, against the policy that it `replaces`,

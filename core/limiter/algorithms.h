@@ -1,0 +1,111 @@
+#pragma once
+
+#include "core/limiter/pace.h"
+
+#include <algorithm>
+
+/// The algorithms, as pure functions on integers. Each answers the same questions about a Usage at a time `t` on its
+/// pace's clock; all but open() and advance() want a Usage that has been advanced to `t`. Threads read the clock
+/// before they take a lock, so `t` may be a little earlier than the last one seen.
+///
+///   open       a fresh counter that holds `used`
+///   advance    the same usage, with what has passed dropped
+///   held       how much counts against the capacity
+///   wait       how long until no more than `target` is held; more is held now
+///   untilReset how long until the window ends or the bucket is full
+///   isSpent    whether forgetting the counter would change nothing
+namespace penstock {
+
+/// a × b ÷ c, without overflow. The result stops at a century of microseconds.
+std::int64_t scaledDown(std::int64_t a, std::int64_t b, std::int64_t c);
+std::int64_t scaledUp(std::int64_t a, std::int64_t b, std::int64_t c);
+
+/// Opens at the first request, and is over at exactly its length.
+struct FixedWindow {
+    static Usage open(const Pace& pace, Duration t, Units used) { return {t + pace.length, used}; }
+    static Usage advance(const Pace& pace, Usage usage, Duration t) {
+        return isSpent(pace, usage, t) ? open(pace, t, 0) : usage;
+    }
+    static Units held(const Pace&, Usage usage, Duration) { return usage.used; }
+    static Duration wait(const Pace&, Usage usage, Duration t, Units) { return usage.anchor - t; }
+    static Duration untilReset(const Pace&, Usage usage, Duration t) { return usage.anchor - t; }
+    static bool isSpent(const Pace&, Usage usage, Duration t) { return t >= usage.anchor || usage.used == 0; }
+};
+
+/// A fixed window whose ends are the calendar's.
+struct CalendarWindow : FixedWindow {
+    static Usage open(const Pace& pace, Duration t, Units used);
+    static Usage advance(const Pace& pace, Usage usage, Duration t);
+    /// Kept a while longer, so that a clock that is set back does not reopen the period.
+    static bool isSpent(const Pace&, Usage usage, Duration t) { return t >= usage.anchor + std::chrono::hours(2); }
+};
+
+/// Holds this window's count, and the share of the last one's that a window ending now would overlap.
+struct SlidingWindow : FixedWindow {
+    static Usage advance(const Pace& pace, Usage usage, Duration t) {
+        if (isSpent(pace, usage, t))
+            return open(pace, t, 0);
+        return t < usage.anchor ? usage : Usage{usage.anchor + pace.length, 0, usage.used};
+    }
+    static Units held(const Pace& pace, Usage usage, Duration t) {
+        const Duration overlap = std::min(usage.anchor - t, pace.length);
+        return usage.used + static_cast<Units>(scaledUp(usage.previous, overlap.count(), pace.length.count()));
+    }
+    static Duration wait(const Pace& pace, Usage usage, Duration t, Units target) {
+        if (usage.used > target)
+            usage = {usage.anchor + pace.length, 0, usage.used};
+        return usage.anchor - t - Duration(scaledDown(target - usage.used, pace.length.count(), usage.previous));
+    }
+    static bool isSpent(const Pace& pace, Usage usage, Duration t) {
+        return usage.used > 0 ? t >= usage.anchor + pace.length : usage.previous == 0 || t >= usage.anchor;
+    }
+};
+
+/// Holds what was taken since the anchor, less what has refilled since. The anchor moves by whole refills only, so
+/// no fraction of a token is ever rounded away.
+struct TokenBucket {
+    static Usage open(const Pace&, Duration t, Units used) { return {t, used}; }
+    static Usage advance(const Pace& pace, Usage usage, Duration t) {
+        if (isSpent(pace, usage, t))
+            return open(pace, t, 0);
+        if (t - usage.anchor < pace.length)
+            return usage;
+        const auto refills = (t - usage.anchor) / pace.length;
+        return {usage.anchor + refills * pace.length, usage.used - static_cast<Units>(refills) * pace.refill};
+    }
+    static Units held(const Pace& pace, Usage usage, Duration t) {
+        return usage.used - static_cast<Units>(refilled(pace, usage, t));
+    }
+    static Duration wait(const Pace& pace, Usage usage, Duration t, Units target) {
+        return usage.anchor - t + Duration(scaledUp(usage.used - target, pace.length.count(), pace.refill));
+    }
+    static Duration untilReset(const Pace& pace, Usage usage, Duration t) { return wait(pace, usage, t, 0); }
+    static bool isSpent(const Pace& pace, Usage usage, Duration t) { return refilled(pace, usage, t) >= usage.used; }
+
+private:
+    static std::int64_t refilled(const Pace& pace, Usage usage, Duration t) {
+        return scaledDown(std::max(t - usage.anchor, Duration::zero()).count(), pace.refill, pace.length.count());
+    }
+};
+
+/// Calls `use` with the pace's algorithm.
+template <class Use>
+decltype(auto) withAlgorithm(const Pace& pace, Use&& use) {
+    switch (pace.kind) {
+    case Pace::Kind::SlidingWindow:
+        return use(SlidingWindow());
+    case Pace::Kind::TokenBucket:
+        return use(TokenBucket());
+    case Pace::Kind::Calendar:
+        return use(CalendarWindow());
+    case Pace::Kind::FixedWindow:
+        break;
+    }
+    return use(FixedWindow());
+}
+
+/// A counter's usage at `now` under the pace `to`. What it held under another pace, it goes on holding.
+Usage carriedOver(const Pace& from, Usage usage, const Pace& to, Now now);
+bool isSpent(const Pace& pace, Usage usage, Now now);
+
+} // namespace penstock

@@ -1,0 +1,41 @@
+#include "core/limiter/claim.h"
+
+#include "core/policy/secret.h"
+
+#include <boost/endian/conversion.hpp>
+
+namespace penstock {
+
+const VerdictText& textOf(Verdict verdict) {
+    static constexpr std::array<VerdictText, 10> texts{{
+        {200, "ADMITTED", "Admitted"},
+        {429, "RATE_LIMITED", "Too many requests"},
+        {429, "BANNED", "Banned for ignoring Retry-After"},
+        {429, "TOO_MANY_IN_FLIGHT", "Too many unfinished requests"},
+        {403, "COST_EXCEEDS_LIMIT", "This request costs more than its limit can ever allow"},
+        {403, "BLOCKED", "This client is blocked"},
+        {401, "KEY_REQUIRED", "A valid API key is required"},
+        {401, "KEY_DISABLED", "This API key is disabled"},
+        {401, "KEY_EXPIRED", "This API key has expired"},
+        {503, "STORE_UNAVAILABLE", "The rate limiter's store is unavailable"},
+    }};
+    return texts[static_cast<std::size_t>(verdict)];
+}
+
+Subject Subject::of(const ClientId& client) {
+    if (const auto* account = client.account())
+        return {account->value, Kind::Account, client.simulated};
+    const Address first = client.network()->first;
+    if (first.isV4())
+        return {first.low & 0xffff'ffff, Kind::Ipv4, client.simulated};
+    if (first.low == 0)
+        return {first.high, Kind::Ipv6, client.simulated};
+    // Longer than /64. The digest is the same on every node, and nobody can aim at another's.
+    std::array<unsigned char, 16> bytes{};
+    boost::endian::store_big_u64(bytes.data(), first.high);
+    boost::endian::store_big_u64(bytes.data() + 8, first.low);
+    const auto digest = hashSecret({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
+    return {boost::endian::load_big_u64(digest.data()), Kind::Ipv6, client.simulated};
+}
+
+} // namespace penstock

@@ -1,0 +1,84 @@
+#pragma once
+
+#include "core/limiter/judge.h"
+#include "core/limiter/limiter.h"
+
+#include <absl/container/flat_hash_set.h>
+
+#include <atomic>
+#include <mutex>
+
+namespace penstock {
+
+/// Every counter, in shards that each have a lock. One subject's counters are all in one shard.
+class CounterTable {
+public:
+    static constexpr std::size_t shardCount = Limiter::sweepsPerRound;
+
+    /// 32 bytes. Only `id` and `tag` are its key.
+    struct Entry {
+        std::uint64_t id;
+        std::uint32_t tag; ///< The counter's name, and the rest of the subject.
+        mutable std::uint32_t pace : 31;
+        mutable std::uint32_t changed : 1; ///< Since takeChanged().
+        mutable Usage usage;
+
+        static Entry keyOf(Subject subject, Name counter) {
+            return {subject.id, counter.id() << 4 | static_cast<std::uint32_t>(subject.kind) << 1 | subject.simulated};
+        }
+        Subject subject() const { return {id, static_cast<Subject::Kind>(tag >> 1 & 7), (tag & 1) != 0}; }
+        Name counter() const { return Name::withId(tag >> 4); }
+
+        bool operator==(const Entry& other) const { return id == other.id && tag == other.tag; }
+        template <class Hasher>
+        friend Hasher AbslHashValue(Hasher state, const Entry& entry) {
+            return Hasher::combine(std::move(state), entry.id, entry.tag);
+        }
+    };
+
+    struct alignas(64) Shard {
+        std::mutex mutex;
+        absl::flat_hash_set<Entry> entries;
+        std::vector<Entry> changed;
+
+        const Entry* find(Subject subject, Name counter) const {
+            const auto found = entries.find(Entry::keyOf(subject, counter));
+            return found == entries.end() ? nullptr : &*found;
+        }
+    };
+
+    CounterTable();
+
+    Shard& shardOf(Subject subject) const {
+        return shards_[shardOfSlot_[absl::Hash<Subject>()(subject) >> (64 - slotBits)]];
+    }
+
+    /// Judges the claim with its counters locked, and keeps what that took from them.
+    /// Returns the charge that refused it, if one did.
+    const Charge* settle(const Claim& claim, Circumstances circumstances, Now now, Decision& decision);
+    Standing standing(const Charge& charge, Restraint restraint, Now now) const;
+    bool has(const Charge& charge) const;
+
+    std::size_t reset(Subject subject, std::optional<std::string_view> limit);
+    void sweep(std::size_t shard, Now now);
+    void forgetSimulated();
+    std::size_t size() const;
+    std::size_t addressCounters() const { return addressCounters_.load(std::memory_order_relaxed); }
+
+    std::vector<SavedCounter> save(std::size_t shard, Now now) const;
+    std::vector<SavedCounter> takeChanged(Now now);
+    void restore(const SavedCounter& saved, Now now);
+
+private:
+    static constexpr int slotBits = 13;
+
+    const Entry& insert(Shard& shard, Subject subject, Name counter);
+    template <class Predicate>
+    void eraseFrom(Shard& shard, Predicate unwanted);
+
+    mutable std::array<Shard, shardCount> shards_;
+    std::array<std::uint8_t, 1 << slotBits> shardOfSlot_{};
+    std::atomic<std::size_t> addressCounters_ = 0;
+};
+
+} // namespace penstock

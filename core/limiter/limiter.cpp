@@ -1,0 +1,157 @@
+#include "core/limiter/limiter.h"
+
+#include "core/limiter/counter_table.h"
+#include "core/limiter/in_flight.h"
+#include "core/limiter/penalty_book.h"
+
+namespace penstock {
+
+struct Limiter::Tables {
+    LimiterOptions options;
+    CounterTable counters;
+    PenaltyBook penalties;
+    InFlight inFlight;
+    std::atomic<std::size_t> sweeps = 0;
+
+    bool mayBeFull() const { return counters.addressCounters() >= options.maxAddresses; }
+
+    bool penalises(const Claim& claim) const {
+        return claim.identity.tier->penalty && options.penalties && claim.mode == Mode::Enforce && !claim.preflight;
+    }
+
+    /// The same claim, with the addresses that a full table has no room for counted by their /16 or /32 instead.
+    Claim withOverflow(Claim claim) const {
+        const auto isByAddress = [](const Charge& charge) { return charge.subject.isAddress(); };
+        const auto countersEach =
+            static_cast<std::size_t>(std::count_if(claim.charges.begin(), claim.charges.end(), isByAddress));
+        if (counters.addressCounters() < options.maxAddresses * countersEach)
+            return claim;
+        const Address address = claim.identity.address;
+        constexpr std::uint64_t v4Networks = 1 << 16;
+        constexpr std::uint64_t v6Buckets = 65521; // a prime, since there are too many /32s to have one each
+        const std::uint64_t network =
+            address.isV4() ? address.low >> 16 & 0xffff : v4Networks + (address.high >> 32) % v6Buckets;
+        for (Charge& charge : claim.charges) {
+            if (isByAddress(charge) && !counters.has(charge)) {
+                charge.subject = {network, Subject::Kind::Overflow, charge.subject.simulated};
+                charge.shared = true;
+            }
+        }
+        return claim;
+    }
+
+    void decide(const Claim& claim, Now now, Decision& decision) {
+        const Identity& identity = claim.identity;
+        Circumstances circumstances;
+        const bool penalised = penalises(claim);
+        if (penalised)
+            circumstances.restraint = penalties.restraintOn(identity, now);
+        if (identity.tier->maxInFlight && claim.cost > 0 && !claim.preflight) {
+            decision.slot = inFlight.enter(Subject::of(identity.client), *identity.tier->maxInFlight);
+            circumstances.hasRoomInFlight = static_cast<bool>(decision.slot);
+        }
+
+        const Charge* refusing = counters.settle(claim, circumstances, now, decision);
+        if (decision.admitted())
+            return;
+        decision.slot = {};
+        if (penalised && decision.verdict == Verdict::RateLimited && !refusing->pace->isCalendar())
+            strike(claim, refusing->name, now, decision);
+    }
+
+    void strike(const Claim& claim, Name limit, Now now, Decision& decision) {
+        const int step = penalties.noteRefusal(claim.identity, limit, decision.retryAfter, now);
+        if (step == 0)
+            return;
+        // The answer's Retry-After must hold under the new step. With no room in flight, nothing can be charged.
+        Decision underStep;
+        counters.settle(claim, {penalties.restraintOn(claim.identity, now), false}, now, underStep);
+        if (underStep.verdict != Verdict::TooManyInFlight)
+            decision = std::move(underStep);
+        decision.enteredStep = static_cast<std::uint8_t>(step);
+    }
+};
+
+Limiter::Limiter(LimiterOptions options) : tables_(std::make_unique<Tables>()) {
+    tables_->options = options;
+}
+
+Limiter::~Limiter() = default;
+
+Decision Limiter::decide(const Claim& claim, Now now) {
+    Decision decision{claim.access};
+    if (!decision.admitted())
+        return decision;
+    if (tables_->mayBeFull()) [[unlikely]]
+        tables_->decide(tables_->withOverflow(claim), now, decision);
+    else
+        tables_->decide(claim, now, decision);
+    return decision;
+}
+
+std::vector<Standing> Limiter::standings(const Claim& claim, Now now) const {
+    const auto restraint =
+        tables_->penalises(claim) ? tables_->penalties.restraintOn(claim.identity, now) : Restraint();
+    const Claim placed = tables_->withOverflow(claim);
+    std::vector<Standing> standings;
+    for (const Charge& charge : placed.charges) {
+        auto& standing = standings.emplace_back(tables_->counters.standing(charge, restraint, now));
+        if (restraint.bans() && !charge.pace->isCalendar()) {
+            standing.remaining = 0;
+            standing.reset = std::max(standing.reset, now.wall + restraint.left);
+        }
+    }
+    return standings;
+}
+
+std::optional<PenaltyStanding> Limiter::penaltyOf(const Identity& identity, Now now) const {
+    return identity.tier->penalty ? tables_->penalties.standingOf(identity, now) : std::nullopt;
+}
+
+std::vector<PenaltyStanding> Limiter::penalties(Now now) const {
+    return tables_->penalties.standings(now);
+}
+
+std::size_t Limiter::reset(Subject subject, std::optional<std::string_view> limit, Now) {
+    clearPenalty(subject);
+    return tables_->counters.reset(subject, limit);
+}
+
+void Limiter::clearPenalty(Subject client) {
+    tables_->penalties.clear(client);
+}
+
+void Limiter::forgetSimulated() {
+    tables_->counters.forgetSimulated();
+    tables_->penalties.forgetSimulated();
+}
+
+void Limiter::sweep(Now now) {
+    const std::size_t shard = tables_->sweeps++ % sweepsPerRound;
+    tables_->counters.sweep(shard, now);
+    tables_->penalties.sweep(shard, now);
+}
+
+std::size_t Limiter::counterCount() const {
+    return tables_->counters.size();
+}
+
+void Limiter::save(Now now, const std::function<void(std::span<const SavedCounter>)>& receive) const {
+    for (std::size_t shard = 0; shard < CounterTable::shardCount; ++shard)
+        if (const auto saved = tables_->counters.save(shard, now); !saved.empty())
+            receive(saved);
+}
+
+std::vector<SavedCounter> Limiter::takeChanged(Now now) {
+    return tables_->counters.takeChanged(now);
+}
+
+void Limiter::restore(const SavedCounter& counter, Now now) {
+    tables_->counters.restore(counter, now);
+}
+
+void Limiter::restore(const PenaltyStanding& penalty, Now now) {
+    tables_->penalties.restore(penalty, now);
+}
+
+} // namespace penstock

@@ -1,0 +1,49 @@
+#pragma once
+
+#include "core/limiter/claim.h"
+#include "core/limiter/network_map.h"
+#include "core/limiter/route_matcher.h"
+
+#include <absl/container/flat_hash_set.h>
+
+namespace penstock {
+
+/// A tier's or an account's limits, ready to apply. Counts by address of requests with a key are kept apart for each
+/// `owner`, so that a customer's limit never drains the allowance of strangers at the same address.
+std::vector<Meter> metersFor(const std::vector<Limit>& limits, std::string_view owner);
+
+/// The name of the limit that a Meter's counter belongs to.
+std::string_view limitNameOf(Name counter);
+
+/// A policy, arranged for the questions that each request asks of it.
+class Rules {
+public:
+    explicit Rules(Policy policy);
+
+    const Policy& policy() const { return policy_; }
+    const TierRules* tier(Name name) const;
+    const TierRules& anonymous() const { return *anonymous_; }
+    /// The tier of a request from there with no known key.
+    const TierRules& tierAt(Address address) const;
+    const std::vector<RouteRules>& routes() const { return routes_; }
+    const Meter& preflightMeter() const { return preflight_; }
+
+    RouteMatch match(std::string_view method, std::string_view target) const;
+    bool isTrustedProxy(Address peer) const { return trusted_.find(peer) != nullptr; }
+    bool allowsOrigin(std::string_view origin) const { return origins_.contains(origin); }
+    /// The peer or, if that is a trusted proxy, whom it speaks for.
+    Address clientAddress(Address peer, std::span<const std::string_view> forwardedFor, bool trustLoopback) const;
+
+private:
+    Policy policy_;
+    absl::flat_hash_map<Name, TierRules> tiers_;
+    const TierRules* anonymous_;
+    NetworkMap<const TierRules*> networks_;
+    NetworkMap<bool> trusted_;
+    absl::flat_hash_set<std::string_view> origins_;
+    std::vector<RouteRules> routes_;
+    RouteMatcher matcher_;
+    Meter preflight_;
+};
+
+} // namespace penstock

@@ -1,0 +1,205 @@
+#include "core/limiter/snapshot.h"
+
+#include "core/limiter/ban_list.h"
+#include "core/limiter/rules.h"
+
+namespace penstock {
+
+Snapshot::Snapshot(Policy policy) {
+    setPolicy(std::move(policy));
+}
+
+const Policy& Snapshot::policy() const {
+    return rules_->policy();
+}
+
+std::optional<Address> Snapshot::simulatedPeer(std::string_view field) const {
+    const auto space = field.find(' ');
+    if (!simulationToken_ || space == std::string_view::npos || hashSecret(field.substr(0, space)) != *simulationToken_)
+        return std::nullopt;
+    return Address::parse(field.substr(space + 1));
+}
+
+Identity Snapshot::addressIdentity(Address address, bool simulated, WallTime now) const {
+    return {.client = {networkOf(address), simulated},
+            .address = address,
+            .tier = &rules_->tierAt(address),
+            .access = bans_ && bans_->blocks(address, simulated, now) ? Verdict::Blocked : Verdict::Admitted};
+}
+
+void Snapshot::adoptAccount(Identity& identity, AccountId account, const AccountTerms& terms, WallTime now) const {
+    const auto* tier = rules_->tier(terms.tier);
+    identity.client = {account, terms.simulated};
+    identity.tier = tier ? tier : &rules_->anonymous();
+    identity.ownMeters = terms.ownMeters.get();
+    identity.billingDay = terms.billingDay;
+    if (bans_ && bans_->blocks(account, now))
+        identity.access = Verdict::Blocked;
+}
+
+Identity Snapshot::identify(const Credentials& credentials, WallTime now) const {
+    const auto pretended = credentials.simulated.empty() ? std::nullopt : simulatedPeer(credentials.simulated);
+    const Address address = rules_->clientAddress(pretended.value_or(credentials.peer), credentials.forwardedFor,
+                                                  credentials.trustLoopback);
+    Identity identity = addressIdentity(address, pretended.has_value(), now);
+
+    const auto secret = credentials.apiKey.empty() ? bearerToken(credentials.authorization) : credentials.apiKey;
+    const auto* key = secret.empty() ? nullptr : keys_.find(hashSecret(secret));
+    const auto* account = key && now < key->knownUntil ? accounts_.find(key->account) : nullptr;
+    if (!account || account->simulated != pretended.has_value()) {
+        identity.unknownKey = !credentials.apiKey.empty();
+        return identity;
+    }
+    identity.key = key->id;
+    adoptAccount(identity, key->account, *account, now);
+    if (identity.access == Verdict::Admitted && (!key->enabled || now >= key->expiresAt))
+        identity.access = key->enabled ? Verdict::KeyExpired : Verdict::KeyDisabled;
+    return identity;
+}
+
+std::optional<Identity> Snapshot::identityOf(const ClientId& client, WallTime now, std::optional<KeyId> key,
+                                             Address address) const {
+    if (const auto* network = client.network())
+        return addressIdentity(network->first, client.simulated, now);
+    const auto* terms = accounts_.find(*client.account());
+    if (!terms)
+        return std::nullopt;
+    Identity identity = address == Address() ? Identity() : addressIdentity(address, terms->simulated, now);
+    identity.key = key;
+    adoptAccount(identity, *client.account(), *terms, now);
+    return identity;
+}
+
+RouteMatch Snapshot::match(std::string_view method, std::string_view target) const {
+    return rules_->match(method, target);
+}
+
+void Snapshot::addCharge(Claim& claim, const Meter& meter) const {
+    const Identity& identity = claim.identity;
+    const bool keyed = identity.client.account() != nullptr;
+    const bool simulated = identity.client.simulated;
+    const bool byAddress = meter.by == CountedBy::Address;
+    const Subject subject = byAddress && keyed ? Subject::of({networkOf(identity.address), simulated})
+                            : meter.by == CountedBy::Key && identity.key ? Subject::of(*identity.key, simulated)
+                                                                         : Subject::of(identity.client);
+    auto pace = meter.pace;
+    if (identity.billingDay != 1 && !byAddress && pace->isCalendar() && pace->period == CalendarPeriod::Month) {
+        Pace billed = *pace;
+        billed.billingDay = identity.billingDay;
+        pace = Interned(billed);
+    }
+    claim.charges.push_back({subject, meter.name, keyed ? meter.keyedCounter : meter.counter, pace, meter.capacity,
+                             meter.shadow, byAddress});
+}
+
+Claim Snapshot::claimOwnLimits(const Identity& identity) const {
+    Claim claim{.identity = identity, .cost = 0, .access = identity.access, .mode = policy().mode};
+    const auto* own = identity.ownMeters;
+    for (const Meter& meter : identity.tier->meters)
+        if (!own ||
+            std::none_of(own->begin(), own->end(), [&](const Meter& other) { return other.name == meter.name; }))
+            addCharge(claim, meter);
+    if (own)
+        for (const Meter& meter : *own)
+            addCharge(claim, meter);
+    return claim;
+}
+
+Claim Snapshot::claimAllLimits(const Identity& identity) const {
+    Claim claim = claimOwnLimits(identity);
+    for (const RouteRules& route : rules_->routes())
+        for (const Meter& meter : route.meters)
+            addCharge(claim, meter);
+    return claim;
+}
+
+Claim Snapshot::claim(const Identity& identity, const RouteMatch& routes) const {
+    Claim claim = claimOwnLimits(identity);
+    bool needsKey = false;
+    const RouteRules* named = nullptr;
+    for (const RouteRules* route : routes) {
+        claim.cost = std::max(claim.cost, route ? route->cost : 1);
+        needsKey |= route ? route->requireKey : policy().requireKey;
+        if (!route)
+            continue;
+        if (!named || std::pair(route->meters.size(), route->cost) > std::pair(named->meters.size(), named->cost))
+            named = route;
+        for (const Meter& meter : route->meters)
+            addCharge(claim, meter);
+    }
+    if (named)
+        claim.route = named->path;
+    if (needsKey && !identity.client.account() && claim.access == Verdict::Admitted)
+        claim.access = Verdict::KeyRequired;
+    return claim;
+}
+
+Claim Snapshot::claimPreflight(const Identity& identity) const {
+    Claim claim{.identity = identity,
+                .access = identity.access == Verdict::Blocked ? Verdict::Blocked : Verdict::Admitted,
+                .mode = policy().mode,
+                .preflight = true};
+    addCharge(claim, rules_->preflightMeter());
+    return claim;
+}
+
+bool Snapshot::isTrustedProxy(Address peer) const {
+    return rules_->isTrustedProxy(peer);
+}
+
+bool Snapshot::allowsOrigin(std::string_view origin) const {
+    return rules_->allowsOrigin(origin);
+}
+
+Network Snapshot::networkOf(Address address) const {
+    return address.isV4() ? Network{address} : Network::around(address, policy().ipv6Prefix);
+}
+
+const TierRules* Snapshot::tier(std::string_view name) const {
+    // The name may come from a log, and only what admins wrote may be interned.
+    const auto* known = policy().tier(name);
+    return known ? rules_->tier(Name(known->name)) : nullptr;
+}
+
+void Snapshot::setPolicy(Policy policy) {
+    rules_ = std::make_shared<const Rules>(std::move(policy));
+}
+
+void Snapshot::put(const Account& account, bool simulated) {
+    auto own = account.limits.empty()
+                   ? nullptr
+                   : std::make_shared<const std::vector<Meter>>(metersFor(account.limits, account.id.text()));
+    accounts_.put(account.id,
+                  {Name(account.tier), std::move(own), static_cast<std::uint8_t>(account.billingDay), simulated});
+}
+
+void Snapshot::erase(AccountId account) {
+    accounts_.erase(account);
+}
+
+void Snapshot::put(const Key& key) {
+    const auto add = [&](const SecretHash& hash, WallTime knownUntil) {
+        keys_.put(hash, {key.id, key.account, key.expiresAt.value_or(WallTime::max()), knownUntil, key.enabled});
+    };
+    for (const auto& former : key.retiring)
+        if (const auto* holder = keys_.find(former.hash); !holder || holder->id == key.id)
+            add(former.hash, former.until);
+    add(key.hash, WallTime::max());
+}
+
+void Snapshot::erase(const Key& key) {
+    // A secret whose grace has ended may since have been given to another key.
+    const auto remove = [&](const SecretHash& hash) {
+        if (const auto* holder = keys_.find(hash); holder && holder->id == key.id)
+            keys_.erase(hash);
+    };
+    remove(key.hash);
+    for (const auto& former : key.retiring)
+        remove(former.hash);
+}
+
+void Snapshot::setBans(std::span<const Ban> bans) {
+    bans_ = bans.empty() ? nullptr : std::make_shared<const BanList>(bans);
+}
+
+} // namespace penstock

@@ -1,0 +1,300 @@
+#include "core/policy/policy_reader.h"
+
+#include "core/policy/calendar.h"
+#include "core/policy/path.h"
+#include "core/policy/spelling.h"
+#include "core/policy/text.h"
+
+#include <absl/strings/ascii.h>
+#include <boost/beast/http/verb.hpp>
+#include <boost/url/parse.hpp>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+namespace penstock {
+namespace {
+
+constexpr std::size_t mostLimits = 16;
+constexpr std::size_t mostSteps = 16;
+constexpr std::size_t mostTiers = 1'000;
+constexpr std::size_t mostRoutes = 10'000;
+constexpr std::size_t mostRanges = 50'000;
+constexpr std::size_t longestPattern = 1'024;
+
+std::vector<Field> itemsUpTo(const Field& list, std::size_t most) {
+    auto items = list.items();
+    if (items.size() <= most)
+        return items;
+    list.fault(fmt::format("has {} entries; the most is {}", withCommas(std::ssize(items)),
+                           withCommas(static_cast<std::int64_t>(most))));
+    return {};
+}
+
+/// Names travel in headers, URLs and metric labels.
+void checkName(const Field& field, std::string_view name) {
+    const auto allowed = [](unsigned char c) { return absl::ascii_isalnum(c) || c == '-' || c == '_' || c == '.'; };
+    if (name.empty() || name.size() > 64 || name.front() == '.' || !std::all_of(name.begin(), name.end(), allowed))
+        field.fault(inQuotes(name) +
+                    " is not a valid name: use up to 64 ASCII letters, digits, '-', '_' and '.', with no '.' first");
+}
+
+std::optional<Period> readPeriod(const Field& field) {
+    const auto text = field.text();
+    if (!text)
+        return std::nullopt;
+    const auto period = parsePeriod(*text);
+    const auto* duration = period ? std::get_if<Duration>(&*period) : nullptr;
+    if (!period)
+        field.fault(fmt::format(R"(must be a duration such as "10s", "1m" or "1h", or day, week or month, not {}{})",
+                                inQuotes(*text), didYouMean(*text, calendarPeriodNames)));
+    else if (duration && (*duration < shortestWindow || *duration > longestWindow))
+        field.fault(fmt::format("must be from {} to {}, not {}", formatDuration(shortestWindow),
+                                formatDuration(longestWindow), inQuotes(*text)));
+    return period;
+}
+
+Limit readLimit(const Field& field) {
+    Limit limit;
+    if (!field.isTableOf({"name", "requests", "per", "algorithm", "burst", "by", "time_zone", "shadow"}))
+        return limit;
+    limit.requests = static_cast<Units>(field.required("requests").integer(1, maxUnits).value_or(1));
+    const auto period = readPeriod(field.required("per"));
+    limit.per = period.value_or(limit.per);
+    const auto algorithm = field["algorithm"].choice<Algorithm>(algorithmNames);
+    limit.algorithm = algorithm.value_or(limit.algorithm);
+    limit.burst = field["burst"].integer(1, maxUnits);
+    limit.by = field["by"].choice<CountedBy>(countedByNames).value_or(limit.by);
+    limit.shadow = field["shadow"].flag().value_or(false);
+    if (const auto name = field["name"].text())
+        checkName(field["name"], limit.name = *name);
+    else if (period)
+        limit.name = formatPeriod(*period);
+
+    const bool calendar = std::holds_alternative<CalendarPeriod>(limit.per);
+    if (calendar && limit.algorithm != Algorithm::FixedWindow)
+        field["algorithm"].fault(fmt::format(R"({} needs a duration, such as "30d", where "per" is {})",
+                                             inQuotes(spell(limit.algorithm, algorithmNames)),
+                                             inQuotes(formatPeriod(limit.per))));
+    if (limit.burst && limit.algorithm != Algorithm::TokenBucket && (algorithm || !field["algorithm"].present()))
+        field["burst"].fault(R"(needs algorithm = "token-bucket")");
+    if (const auto zone = field["time_zone"].text()) {
+        limit.timeZone = *zone;
+        if (!isTimeZone(*zone))
+            field["time_zone"].fault(inQuotes(*zone) + R"( is not a known time zone, such as "Europe/Berlin")");
+        else if (period && !calendar)
+            field["time_zone"].fault(R"(needs "per" to be day, week or month)");
+    }
+    return limit;
+}
+
+std::optional<Penalty> readPenalty(const Field& field) {
+    if (!field.isTableOf({"after", "steps"}))
+        return std::nullopt;
+    Penalty penalty{.after = static_cast<std::uint32_t>(field.required("after").integer(1, maxUnits).value_or(1))};
+    const auto steps = field.required("steps");
+    for (const auto& step : itemsUpTo(steps, mostSteps))
+        if (step.isTableOf({"percent", "for"}))
+            penalty.steps.push_back(
+                {static_cast<int>(step.required("percent").integer(0, 100).value_or(0)),
+                 step.required("for").duration(std::chrono::seconds(1), longestWindow).value_or(Duration())});
+    if (steps.present() && steps.value()->is_array() && steps.value()->get_array().empty())
+        steps.fault("needs at least one step");
+    return penalty;
+}
+
+std::optional<Network> readRange(const Field& field) {
+    const auto text = field.text();
+    const auto range = text ? Network::parse(*text) : std::nullopt;
+    if (text && !range)
+        field.fault(inQuotes(*text) + R"( is not an address or a range such as "10.0.0.0/8")");
+    return range;
+}
+
+/// In the form that a browser sends, since origins are compared as text.
+std::optional<std::string> readOrigin(const Field& field) {
+    const auto text = field.text();
+    if (!text)
+        return std::nullopt;
+    const auto url = boost::urls::parse_absolute_uri(*text);
+    if (!url || url->encoded_host().empty() || url->has_userinfo() || url->has_query() ||
+        url->encoded_path().size() > 1 || text->find('*') != std::string::npos) {
+        field.fault(inQuotes(*text) + R"( is not an origin such as "https://app.example.com")");
+        return std::nullopt;
+    }
+    const bool usualPort = url->port_number() == (url->scheme_id() == boost::urls::scheme::https ? 443 : 80);
+    return absl::AsciiStrToLower(std::string(url->scheme()) + "://" +
+                                 std::string(usualPort ? url->encoded_host() : url->encoded_host_and_port()));
+}
+
+std::string_view patternFault(const std::string& path) {
+    if (!path.starts_with('/'))
+        return "must start with /";
+    if (path.size() > longestPattern)
+        return "is longer than 1,024 bytes";
+    if (path.find_first_of("?#") != std::string::npos || printable(path) != path)
+        return "must be a path alone, with no query or control character";
+    if (isAmbiguous(path))
+        return "must not have dot segments, ';', '\\' or an escaped '/'";
+    if (path.find_first_of("{}") != std::string::npos || path.find("/:") != std::string::npos)
+        return "looks like a template: write * for a segment that varies, or escape the character (%7B, %7D, %3A)";
+    std::string normalised;
+    normalisePath(path, normalised);
+    for (const auto segment : pathSegments(normalised))
+        if (segment != "*" && segment != "**" && segment.find('*') != std::string_view::npos)
+            return "may use * and ** only as whole segments";
+    return {};
+}
+
+std::vector<std::string> readMethods(const Field& field) {
+    static constexpr std::array<std::string_view, 7> usual{"GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"};
+    std::vector<std::string> methods;
+    for (const auto& item : itemsUpTo(field, 64)) {
+        const auto text = item.text();
+        if (!text)
+            continue;
+        const auto& method = methods.emplace_back(absl::AsciiStrToUpper(*text));
+        // Beast knows the registered methods but QUERY. A misspelt one would leave its route unguarded.
+        if (boost::beast::http::string_to_verb(method) == boost::beast::http::verb::unknown && method != "QUERY")
+            item.fault(inQuotes(*text) + " is not an HTTP method" + didYouMean(method, usual));
+    }
+    if (field.present() && field.value()->is_array() && field.value()->get_array().empty())
+        field.fault("is empty; leave it out to match every method");
+    return methods;
+}
+
+Route readRoute(const Field& field, std::set<std::string>& limitNames) {
+    Route route;
+    if (!field.isTableOf({"path", "methods", "cost", "require_key", "limits"}))
+        return route;
+    if (const auto path = field.required("path").text())
+        if (const auto fault = patternFault(route.path = *path); !fault.empty())
+            field["path"].fault(fmt::format("{} {}", inQuotes(*path), fault));
+    route.methods = readMethods(field["methods"]);
+    route.cost = static_cast<Units>(field["cost"].integer(0, maxUnits).value_or(1));
+    route.requireKey = field["require_key"].flag();
+    route.limits = readLimits(field["limits"]);
+    if (route.limits.empty())
+        return route;
+    if (route.cost == 0)
+        field["limits"].fault("would never apply, since a route that costs 0 is never limited");
+    const auto items = field["limits"].items();
+    std::set<std::string> own;
+    for (std::size_t i = 0; i < route.limits.size(); ++i) {
+        const auto& name = route.limits[i].name;
+        if (!items[i]["name"].present())
+            items[i].fault("a route's limit needs a \"name\"");
+        else if (own.insert(name).second && !limitNames.insert(name).second)
+            items[i]["name"].fault(inQuotes(name) +
+                                   " is taken: a route's limit needs a name that is unique in the policy");
+    }
+    return route;
+}
+
+std::vector<Tier> readTiers(const Field& field) {
+    std::vector<Tier> tiers;
+    const auto members = field.members();
+    if (members.size() > mostTiers) {
+        field.fault(fmt::format("has {} tiers; the most is 1,000", withCommas(std::ssize(members))));
+        return tiers;
+    }
+    std::set<std::string> names;
+    for (const auto& [name, member] : members) {
+        if (!names.insert(absl::AsciiStrToLower(name)).second)
+            member.fault(inQuotes(name) + " differs from another tier only in letter case");
+        tiers.push_back(readTier(name, member));
+    }
+    if (!field[anonymousTier].present())
+        field.fault(R"(must define "anonymous", the tier of requests with no known key)");
+    return tiers;
+}
+
+std::vector<NetworkTier> readNetworks(const Field& field, const std::vector<Tier>& tiers) {
+    std::vector<std::string_view> tierNames;
+    for (const auto& tier : tiers)
+        tierNames.emplace_back(tier.name);
+    std::vector<NetworkTier> networks;
+    std::set<Network> seen;
+    std::size_t unknown = 0;
+    for (const auto& item : itemsUpTo(field, mostRanges)) {
+        if (!item.isTableOf({"range", "tier"}))
+            continue;
+        const auto range = readRange(item.required("range"));
+        const auto tier = item.required("tier").text();
+        if (range && !seen.insert(*range).second)
+            item["range"].fault(inQuotes(range->text()) + " is listed twice");
+        if (tier && std::find(tierNames.begin(), tierNames.end(), *tier) == tierNames.end())
+            item["tier"].fault("there is no tier " + inQuotes(*tier) +
+                               (++unknown <= 20 ? didYouMean(*tier, tierNames) : ""));
+        if (range && tier)
+            networks.push_back({*range, *tier});
+    }
+    return networks;
+}
+
+} // namespace
+
+std::vector<Limit> readLimits(const Field& field) {
+    std::vector<Limit> limits;
+    std::set<std::string> names;
+    for (const auto& item : itemsUpTo(field, mostLimits)) {
+        const auto& limit = limits.emplace_back(readLimit(item));
+        if (!limit.name.empty() && !names.insert(limit.name).second)
+            item.fault(
+                fmt::format("another limit is also called {}; give one a \"name\" of its own", inQuotes(limit.name)));
+    }
+    return limits;
+}
+
+Tier readTier(std::string name, const Field& field) {
+    checkName(field, name);
+    Tier tier{.name = std::move(name)};
+    if (!field.isTableOf({"limits", "max_in_flight", "penalty"}))
+        return tier;
+    if (!field["limits"].present())
+        field["limits"].fault("is missing; an unlimited tier has limits = []");
+    tier.limits = readLimits(field["limits"]);
+    tier.maxInFlight = field["max_in_flight"].integer(1, 1'000'000);
+    tier.penalty = readPenalty(field["penalty"]);
+    return tier;
+}
+
+Policy readPolicy(Document& document) {
+    Policy policy;
+    const auto root = document.root();
+    if (root.isTableOf(
+            {"mode", "require_key", "trusted_proxies", "ipv6_prefix", "cors_origins", "tiers", "networks", "routes"})) {
+        policy.mode = root["mode"].choice<Mode>(modeNames).value_or(policy.mode);
+        policy.requireKey = root["require_key"].flag().value_or(policy.requireKey);
+        policy.ipv6Prefix = static_cast<int>(root["ipv6_prefix"].integer(16, 128).value_or(policy.ipv6Prefix));
+        for (const auto& item : itemsUpTo(root["trusted_proxies"], mostRanges))
+            if (const auto range = readRange(item))
+                policy.trustedProxies.push_back(*range);
+        for (const auto& item : itemsUpTo(root["cors_origins"], mostRoutes))
+            if (auto origin = readOrigin(item))
+                policy.corsOrigins.push_back(std::move(*origin));
+        policy.tiers = readTiers(root["tiers"]);
+        policy.networks = readNetworks(root["networks"], policy.tiers);
+        std::set<std::string> limitNames;
+        for (const auto& tier : policy.tiers)
+            for (const auto& limit : tier.limits)
+                limitNames.insert(limit.name);
+        for (const auto& item : itemsUpTo(root["routes"], mostRoutes))
+            policy.routes.push_back(readRoute(item, limitNames));
+    }
+    document.throwFaults();
+    return policy;
+}
+
+Policy policyFromToml(std::string_view text, std::string file) {
+    auto document = Document::fromToml(text, std::move(file));
+    return readPolicy(document);
+}
+
+Policy policyFromJson(boost::json::value value) {
+    Document document(std::move(value));
+    return readPolicy(document);
+}
+
+} // namespace penstock

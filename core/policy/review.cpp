@@ -1,0 +1,202 @@
+#include "core/policy/review.h"
+
+#include "core/policy/describe.h"
+#include "core/policy/document.h"
+#include "core/policy/path.h"
+#include "core/policy/spelling.h"
+#include "core/policy/text.h"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <map>
+
+namespace penstock {
+namespace {
+
+/// A policy as named statements in plain words, in the order of its file.
+class Statements {
+public:
+    explicit Statements(const Policy& policy) {
+        add("mode", std::string(spell(policy.mode, modeNames)));
+        add("require_key", policy.requireKey ? "true" : "false");
+        add("ipv6_prefix", std::to_string(policy.ipv6Prefix));
+        for (const auto& range : policy.trustedProxies)
+            add(fmt::format("trusted_proxies[{}]", range.text()), "trusted");
+        for (const auto& origin : policy.corsOrigins)
+            add(fmt::format("cors_origins[{}]", origin), "allowed");
+        for (const auto& tier : policy.tiers)
+            addTier(tier);
+        for (const auto& network : policy.networks)
+            add(fmt::format("networks[{}]", network.range.text()), "tier " + network.tier);
+        for (const auto& route : policy.routes) {
+            Route bare = route;
+            bare.limits.clear();
+            const auto field = add(fmt::format("routes[{}]", route.path), describe(bare));
+            addLimits(field, route.limits);
+            routes.push_back(field);
+        }
+    }
+
+    std::optional<std::string> operator[](const std::string& field) const {
+        const auto found = texts_.find(field);
+        return found == texts_.end() ? std::nullopt : std::optional(found->second);
+    }
+
+    std::vector<std::string> fields;
+    std::vector<std::string> routes;
+
+private:
+    std::string add(std::string field, std::string text) {
+        if (const int repeat = ++repeats_[field]; repeat > 1)
+            field += fmt::format(" ({})", repeat);
+        texts_.emplace(field, std::move(text));
+        return fields.emplace_back(std::move(field));
+    }
+
+    void addLimits(const std::string& owner, const std::vector<Limit>& limits) {
+        for (const auto& limit : limits)
+            add(fmt::format("{}.limits.{}", owner, limit.name), describe(limit));
+    }
+
+    void addTier(const Tier& tier) {
+        const auto field = "tiers." + tier.name;
+        if (tier.limits.empty())
+            add(field + ".limits", "unlimited");
+        addLimits(field, tier.limits);
+        if (tier.maxInFlight)
+            add(field + ".max_in_flight", withCommas(*tier.maxInFlight));
+        if (tier.penalty)
+            add(field + ".penalty", describe(*tier.penalty));
+    }
+
+    std::map<std::string, std::string> texts_;
+    std::map<std::string, int> repeats_;
+};
+
+std::vector<std::string> routesAlsoIn(const Statements& statements, const Statements& other) {
+    auto routes = statements.routes;
+    std::erase_if(routes, [&](const std::string& route) { return !other[route]; });
+    return routes;
+}
+
+using Segments = std::vector<std::string_view>;
+
+/// Whether every path that `later` matches, `earlier` matches too.
+bool coversPaths(const Segments& earlier, const Segments& later) {
+    std::size_t at = 0;
+    std::optional<std::pair<std::size_t, std::size_t>> retry; // just after the last **, and what it has swallowed
+    for (std::size_t next = 0; next < later.size();) {
+        if (at < earlier.size() && earlier[at] == "**") {
+            retry = {++at, next};
+        } else if (at < earlier.size() && later[next] != "**" && (earlier[at] == "*" || earlier[at] == later[next])) {
+            ++at;
+            ++next;
+        } else if (retry) {
+            at = retry->first;
+            next = ++retry->second;
+        } else {
+            return false;
+        }
+    }
+    return std::all_of(earlier.begin() + static_cast<std::ptrdiff_t>(at), earlier.end(),
+                       [](auto segment) { return segment == "**"; });
+}
+
+bool coversMethods(const Route& earlier, const Route& later) {
+    const auto matched = [&](const std::string& method) { return earlier.takes(method); };
+    return earlier.methods.empty() ||
+           (!later.methods.empty() && std::all_of(later.methods.begin(), later.methods.end(), matched));
+}
+
+void warnOfHiddenRoutes(const std::vector<Route>& routes, std::vector<Fault>& found) {
+    std::vector<std::string> patterns(routes.size());
+    std::vector<Segments> segments;
+    for (std::size_t later = 0; later < routes.size(); ++later) {
+        normalisePath(routes[later].path, patterns[later]);
+        segments.push_back(pathSegments(patterns[later]));
+        for (std::size_t earlier = 0; earlier < later; ++earlier) {
+            if (coversPaths(segments[earlier], segments[later]) && coversMethods(routes[earlier], routes[later])) {
+                found.push_back({itemPath("routes", later),
+                                 fmt::format("{} never applies, because {} comes first and hides it",
+                                             inQuotes(routes[later].path), inQuotes(routes[earlier].path))});
+                break;
+            }
+        }
+    }
+}
+
+void warnOfCosts(const Policy& policy, std::vector<Fault>& found) {
+    const Tier* tightest = nullptr;
+    Units least = maxUnits;
+    for (const auto& tier : policy.tiers) {
+        for (const auto& limit : tier.limits) {
+            if (!limit.shadow && limit.capacity() < least) {
+                least = limit.capacity();
+                tightest = &tier;
+            }
+        }
+    }
+    for (std::size_t i = 0; i < policy.routes.size(); ++i)
+        if (const auto& route = policy.routes[i]; tightest && route.cost > least)
+            found.push_back({itemPath("routes", i),
+                             fmt::format("{} costs {}, which the tier {} can never hold: its clients get 403",
+                                         inQuotes(route.path), withCommas(route.cost), inQuotes(tightest->name))});
+}
+
+void warnOfRenames(const std::string& owner, const std::vector<Limit>& before, const std::vector<Limit>& after,
+                   std::vector<Fault>& found) {
+    const auto lacking = [](const std::vector<Limit>& limits, const Limit& limit) {
+        return std::none_of(limits.begin(), limits.end(), [&](const Limit& other) { return other.name == limit.name; });
+    };
+    for (std::size_t i = 0; i < after.size(); ++i) {
+        if (!lacking(before, after[i]))
+            continue;
+        const Limit* former = nullptr;
+        for (const auto& old : before)
+            if (lacking(after, old) && (!former || old.per == after[i].per))
+                former = &old;
+        if (former)
+            found.push_back({itemPath(owner + ".limits", i),
+                             fmt::format("{0} replaces {1}, so its usage restarts from 0; to keep it, set name = {1}",
+                                         inQuotes(after[i].name), inQuotes(former->name))});
+    }
+}
+
+} // namespace
+
+std::vector<PolicyChange> difference(const Policy& before, const Policy& after) {
+    const Statements was(before);
+    const Statements is(after);
+    std::vector<PolicyChange> changes;
+    for (const auto& field : is.fields)
+        if (was[field] != is[field])
+            changes.push_back({field, was[field], is[field]});
+    for (const auto& field : was.fields)
+        if (!is[field])
+            changes.push_back({field, was[field], std::nullopt});
+    const auto oldOrder = routesAlsoIn(was, is);
+    const auto newOrder = routesAlsoIn(is, was);
+    if (oldOrder != newOrder)
+        changes.push_back(
+            {"order of routes", fmt::to_string(fmt::join(oldOrder, ", ")), fmt::to_string(fmt::join(newOrder, ", "))});
+    return changes;
+}
+
+std::vector<Fault> warnings(const Policy& policy, const Policy* replaces) {
+    std::vector<Fault> found;
+    warnOfHiddenRoutes(policy.routes, found);
+    warnOfCosts(policy, found);
+    if (!replaces)
+        return found;
+    for (const auto& tier : policy.tiers)
+        if (const auto* old = replaces->tier(tier.name))
+            warnOfRenames("tiers." + tier.name, old->limits, tier.limits, found);
+    for (std::size_t i = 0; i < policy.routes.size(); ++i)
+        for (const auto& old : replaces->routes)
+            if (old.path == policy.routes[i].path && old.methods == policy.routes[i].methods)
+                warnOfRenames(itemPath("routes", i), old.limits, policy.routes[i].limits, found);
+    return found;
+}
+
+} // namespace penstock
