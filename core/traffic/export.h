@@ -11,7 +11,8 @@ namespace penstock {
 void writeJson(std::ostream& out, const Simulation& simulation);
 void writeJson(std::ostream& out, const Replay& replay);
 
-/// A row for each group, or for each client of a replay.
+/// A row for each group, or for each client of a replay; with two policies, for each client that they treat
+/// differently.
 void writeCsv(std::ostream& out, const Simulation& simulation);
 void writeCsv(std::ostream& out, const Replay& replay);
 

@@ -1,0 +1,168 @@
+#include "core/traffic/recording.h"
+
+#include "core/policy/fault.h"
+#include "core/policy/path.h"
+#include "core/policy/text.h"
+#include "core/traffic/line_reader.h"
+#include "core/traffic/log_line.h"
+
+#include <absl/container/flat_hash_set.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <limits>
+
+namespace penstock {
+namespace {
+
+constexpr std::size_t sampleBytes = 160;
+constexpr std::size_t mostLoggedTiers = 1000;
+constexpr std::size_t mostLoggedRequests = std::numeric_limits<std::int32_t>::max();
+
+/// A set of positions in a list, which hashes and compares what `at` finds there: 5 bytes for each.
+template <class At>
+auto positionsBy(At at) {
+    const auto hash = [at](std::uint32_t position) { return absl::HashOf(at(position)); };
+    const auto equal = [at](std::uint32_t a, std::uint32_t b) { return at(a) == at(b); };
+    return absl::flat_hash_set<std::uint32_t, decltype(hash), decltype(equal)>(0, hash, equal);
+}
+
+struct SourceAt {
+    const std::deque<Recording::Source>* sources;
+    const Recording::Source& operator()(std::uint32_t position) const { return (*sources)[position]; }
+};
+
+} // namespace
+
+class Recording::Loader {
+public:
+    explicit Loader(Recording& recording)
+        : recording_(recording), knownSources_(positionsBy(SourceAt{&recording.sources_})) {
+        recording.destinations_ = {{Destination::Kind::Preflight}, {Destination::Kind::Free}};
+    }
+
+    void load(LineReader& lines, const std::function<void()>& onProgress) {
+        LogFileSummary summary{lines.name()};
+        for (std::int64_t number = 1; auto line = lines.next(); ++number) {
+            if (line->starts_with("\xEF\xBB\xBF"))
+                line->remove_prefix(3);
+            if (const auto request = parser_.parse(*line); request && add(*request)) {
+                ++summary.requests;
+            } else if (line->find_first_not_of(" \t\r") != std::string_view::npos && summary.skipped++ == 0) {
+                summary.sampleLine = number;
+                summary.sample = printable(line->substr(0, sampleBytes)) + (line->size() > sampleBytes ? "..." : "");
+            }
+            if (number % 8192 == 0)
+                onProgress();
+        }
+        if (summary.requests == 0)
+            throw InvalidInput(summary.name, whyNoLog(summary));
+        recording_.files_.push_back(std::move(summary));
+    }
+
+private:
+    static std::string whyNoLog(const LogFileSummary& summary) {
+        if (summary.skipped == 0)
+            return "is empty, so there is nothing to replay";
+        return fmt::format("has no access log line (common, combined, Caddy's JSON or Penstock's own, in UTF-8, plain "
+                           "or gzipped). Line {} is: {}",
+                           summary.sampleLine, summary.sample);
+    }
+
+    bool add(const LoggedRequest& request) {
+        if (recording_.events_.size() == mostLoggedRequests)
+            throw InvalidInput("", fmt::format("a replay takes at most {}", counted(mostLoggedRequests, "request")));
+        Source source{request.address};
+        if (request.account) {
+            // Names are kept for good, so a file may not make up any number of them.
+            if (tiers_.size() == mostLoggedTiers && !tiers_.contains(std::string(request.tier)))
+                return false;
+            source = {request.address, *request.account, request.key.value_or(KeyId{}),
+                      Name(*tiers_.emplace(request.tier).first)};
+        }
+        recording_.events_.push_back({request.time, numberOf(source), destinationOf(request)});
+        return true;
+    }
+
+    std::uint32_t numberOf(const Source& source) {
+        auto& sources = recording_.sources_;
+        sources.push_back(source);
+        const auto [known, added] = knownSources_.insert(static_cast<std::uint32_t>(sources.size() - 1));
+        if (!added)
+            sources.pop_back();
+        return *known;
+    }
+
+    std::uint32_t destinationOf(const LoggedRequest& request) {
+        if (request.preflight)
+            return 0;
+        if (request.target.starts_with("/_penstock/")) {
+            const auto path = targetPath(request.target);
+            if (path == "/_penstock/healthz" || path == "/_penstock/quota")
+                return 1;
+        }
+        routes_.clear();
+        for (const auto& snapshot : recording_.snapshots_)
+            routes_.push_back(snapshot.match(request.method, request.target));
+        auto& destinations = recording_.destinations_;
+        const auto [known, added] = knownRoutes_.try_emplace(routes_, static_cast<std::uint32_t>(destinations.size()));
+        if (added)
+            destinations.push_back({Destination::Kind::Routed, routes_});
+        return known->second;
+    }
+
+    Recording& recording_;
+    LogLineParser parser_;
+    decltype(positionsBy(SourceAt{})) knownSources_;
+    absl::flat_hash_set<std::string> tiers_;
+    absl::flat_hash_map<std::vector<RouteMatch>, std::uint32_t> knownRoutes_;
+    std::vector<RouteMatch> routes_;
+};
+
+Recording::Recording(std::span<const std::filesystem::path> logs, std::span<const Policy> policies,
+                     const Progress& progress)
+    : snapshots_(policies.begin(), policies.end()) {
+    if (logs.empty())
+        throw InvalidInput("", "there is no log to replay");
+    double allBytes = 1;
+    for (const auto& log : logs) {
+        std::error_code unknown;
+        const auto size = std::filesystem::file_size(log, unknown);
+        allBytes += unknown ? 0 : static_cast<double>(size);
+    }
+
+    Loader loader(*this);
+    std::uintmax_t bytesDone = 0;
+    for (const auto& log : logs) {
+        LineReader lines(log);
+        const auto report = [&] {
+            tell(progress, std::min(static_cast<double>(bytesDone + lines.bytesRead()) / allBytes, 1.0));
+        };
+        report();
+        loader.load(lines, report);
+        bytesDone += lines.bytesRead();
+    }
+
+    const auto earlier = [](const Event& a, const Event& b) { return a.time < b.time; };
+    if (!std::is_sorted(events_.begin(), events_.end(), earlier))
+        std::stable_sort(events_.begin(), events_.end(), earlier);
+}
+
+ClientId Recording::clientOf(const Source& source, std::size_t policy) const {
+    return source.account.value ? ClientId{source.account} : ClientId{snapshots_[policy].networkOf(source.address)};
+}
+
+ClientNumbers::ClientNumbers(const Recording& recording, std::size_t policy) {
+    const auto& sources = recording.sources();
+    auto firsts = positionsBy([&](std::uint32_t source) { return recording.clientOf(sources[source], policy); });
+    firsts.reserve(sources.size());
+    ofSource.reserve(sources.size());
+    for (std::uint32_t source = 0; source < sources.size(); ++source) {
+        const auto [first, added] = firsts.insert(source);
+        ofSource.push_back(added ? static_cast<std::uint32_t>(firstSource.size()) : ofSource[*first]);
+        if (added)
+            firstSource.push_back(source);
+    }
+}
+
+} // namespace penstock

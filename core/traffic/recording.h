@@ -1,0 +1,72 @@
+#pragma once
+
+#include "core/limiter/snapshot.h"
+#include "core/traffic/replay.h"
+
+#include <deque>
+
+namespace penstock {
+
+/// Access logs, reduced to what limiters need and put in time order. A request takes 16 bytes: its path is matched
+/// against each policy's routes as it is read, and not kept.
+class Recording {
+public:
+    /// A distinct sender.
+    struct Source {
+        Address address;
+        AccountId account; ///< 0 for none, as is `key`.
+        KeyId key;
+        Name tier; ///< The account's, at the time.
+
+        bool operator==(const Source&) const = default;
+        template <class Hasher>
+        friend Hasher AbslHashValue(Hasher state, const Source& source) {
+            return Hasher::combine(std::move(state), source.address, source.account.value ^ source.key.value);
+        }
+    };
+
+    struct Event {
+        WallTime time;
+        std::uint32_t source;
+        std::uint32_t destination;
+    };
+
+    /// Requests that every policy treats alike.
+    struct Destination {
+        enum class Kind : std::uint8_t { Routed, Preflight, Free };
+
+        Kind kind = Kind::Routed;
+        std::vector<RouteMatch> routes; ///< For each policy.
+    };
+
+    /// Throws InvalidInput for a file that cannot be read or has no log line.
+    Recording(std::span<const std::filesystem::path> logs, std::span<const Policy> policies, const Progress& progress);
+
+    const std::vector<LogFileSummary>& files() const { return files_; }
+    const std::deque<Source>& sources() const { return sources_; }
+    const std::vector<Event>& events() const { return events_; }
+    const Destination& destination(const Event& event) const { return destinations_[event.destination]; }
+    const Snapshot& snapshot(std::size_t policy) const { return snapshots_[policy]; }
+
+    /// Whom the source counts against under a policy.
+    ClientId clientOf(const Source& source, std::size_t policy) const;
+
+private:
+    class Loader;
+
+    std::vector<Snapshot> snapshots_;
+    std::vector<LogFileSummary> files_;
+    std::deque<Source> sources_;
+    std::vector<Destination> destinations_;
+    std::vector<Event> events_;
+};
+
+/// Numbers a recording's clients from 0, as one policy groups its sources.
+struct ClientNumbers {
+    ClientNumbers(const Recording& recording, std::size_t policy);
+
+    std::vector<std::uint32_t> ofSource;
+    std::vector<std::uint32_t> firstSource; ///< Of each client.
+};
+
+} // namespace penstock

@@ -1,0 +1,179 @@
+#include "core/traffic/replay.h"
+
+#include "core/policy/fault.h"
+#include "core/policy/text.h"
+#include "core/traffic/cause_book.h"
+#include "core/traffic/playback.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+#include <numeric>
+#include <set>
+
+namespace penstock {
+namespace {
+
+/// Finds what refused each client most. Nearly all meet only one cause, so only further ones take a table entry.
+class MainCauses {
+public:
+    /// Call it before the refusal is counted on the client.
+    void count(ReplayedClient& client, std::uint32_t number, std::uint32_t cause) {
+        if (client.refused() == 0)
+            client.mainCause = cause;
+        else if (cause != client.mainCause)
+            ++others_[number][cause];
+    }
+
+    void settle(std::vector<ReplayedClient>& clients, const std::vector<std::uint32_t>& ranks) const {
+        for (const auto& [number, counts] : others_) {
+            auto& client = clients[number];
+            std::uint32_t most = client.refused();
+            for (const auto& [cause, count] : counts)
+                most -= count;
+            for (const auto& [cause, count] : counts) {
+                if (count > most) {
+                    most = count;
+                    client.mainCause = cause;
+                }
+            }
+        }
+        for (auto& client : clients)
+            if (client.refused() > 0)
+                client.mainCause = ranks[client.mainCause];
+    }
+
+private:
+    absl::flat_hash_map<std::uint32_t, std::map<std::uint32_t, std::uint32_t>> others_;
+};
+
+ReplayResult replayUnder(const Recording& recording, std::size_t policy, std::vector<std::uint32_t>& refusalsBySource,
+                         const Progress& progress) {
+    const ClientNumbers numbers(recording, policy);
+    const auto first = recording.events().front().time;
+    ReplayResult result;
+    result.series.cover(recording.events().back().time - first + Duration(1));
+    result.clients.reserve(numbers.firstSource.size());
+    for (const auto source : numbers.firstSource)
+        result.clients.push_back({recording.clientOf(recording.sources()[source], policy)});
+    refusalsBySource.assign(recording.sources().size(), 0);
+
+    CauseBook causes;
+    MainCauses mainCauses;
+    Playback playback(recording, policy);
+    playback.play(progress, [&](const Recording::Event& event, const Claim& claim) {
+        const auto decision = playback.decide(claim, event.time);
+        const auto fate = fateOf(decision.verdict);
+        const auto number = numbers.ofSource[event.source];
+        auto& client = result.clients[number];
+        ++result.tally.sent;
+        result.tally.count(fate);
+        result.series.count(event.time - first, fate);
+        client.tier = claim.identity.tier->name;
+        ++client.requests;
+        if (const auto cause = causes.count(claim, decision)) {
+            mainCauses.count(client, number, *cause);
+            client.firstRefused = client.refused() == 0 ? event.time : client.firstRefused;
+            client.lastRefused = event.time;
+            ++(fate == Fate::Limited ? client.limited : client.denied);
+            ++refusalsBySource[event.source];
+        }
+    });
+
+    result.causes = causes.mostFirst();
+    mainCauses.settle(result.clients, causes.ranks());
+    std::sort(result.clients.begin(), result.clients.end(), [](const ReplayedClient& a, const ReplayedClient& b) {
+        return std::tie(b.limited, b.denied, b.requests, a.id.who) <
+               std::tie(a.limited, a.denied, a.requests, b.id.who);
+    });
+    return result;
+}
+
+std::vector<Shift> shiftsBetween(const Recording& recording, const std::vector<std::uint32_t>& before,
+                                 const std::vector<std::uint32_t>& after) {
+    // If the policies group IPv6 addresses differently, the smaller networks are what both can speak of.
+    const std::size_t finer = recording.snapshot(1).policy().ipv6Prefix > recording.snapshot(0).policy().ipv6Prefix;
+    const ClientNumbers numbers(recording, finer);
+    std::vector<std::pair<std::uint32_t, std::uint32_t>> refusals(numbers.firstSource.size());
+    for (std::size_t source = 0; source < before.size(); ++source) {
+        refusals[numbers.ofSource[source]].first += before[source];
+        refusals[numbers.ofSource[source]].second += after[source];
+    }
+    std::vector<Shift> shifts;
+    for (std::size_t client = 0; client < refusals.size(); ++client) {
+        const auto& source = recording.sources()[numbers.firstSource[client]];
+        if (refusals[client].first != refusals[client].second)
+            shifts.push_back(
+                {recording.clientOf(source, finer).text(), refusals[client].first, refusals[client].second});
+    }
+    sortShifts(shifts);
+    return shifts;
+}
+
+std::vector<std::string> warningsAbout(const Recording& recording, std::span<const Policy> policies) {
+    std::set<std::string> tiers;
+    std::vector<bool> proxied;
+    for (const auto& source : recording.sources()) {
+        if (source.account.value)
+            tiers.insert(*source.tier);
+        proxied.push_back(!source.account.value && recording.snapshot(0).isTrustedProxy(source.address));
+    }
+
+    std::vector<std::string> warnings;
+    for (const auto& tier : tiers)
+        for (const auto& policy : policies)
+            if (!policy.tier(tier))
+                warnings.push_back(fmt::format("The log has accounts on the tier {}, which the {}policy lacks, so they "
+                                               "were replayed as anonymous.",
+                                               inQuotes(tier), &policy == policies.data() ? "" : "other "));
+    const auto fromProxies = std::count_if(recording.events().begin(), recording.events().end(),
+                                           [&](const auto& event) { return proxied[event.source]; });
+    if (fromProxies > 0)
+        warnings.push_back(fmt::format("The log gives a trusted proxy's address for {}, so the clients behind that "
+                                       "proxy count as one. Have the server log the client's own address.",
+                                       counted(fromProxies, "request")));
+    return warnings;
+}
+
+} // namespace
+
+std::int64_t ReplayResult::refusedClients() const {
+    return std::count_if(clients.begin(), clients.end(), [](const auto& client) { return client.refused() > 0; });
+}
+
+std::int64_t Replay::skipped() const {
+    return std::accumulate(files.begin(), files.end(), std::int64_t{0},
+                           [](std::int64_t sum, const auto& file) { return sum + file.skipped; });
+}
+
+Replay replay(const ReplayOptions& options, const Progress& progress) {
+    if (options.suggestPercent && !(*options.suggestPercent > 0 && *options.suggestPercent <= 100))
+        throw InvalidInput("", "the share of clients to leave untouched must be above 0 and at most 100 percent");
+    std::vector<Policy> policies{options.policy};
+    if (options.other)
+        policies.push_back(*options.other);
+
+    // Reading takes about as long as three passes through the limiter, and suggesting makes five.
+    const double pass = 1.0 / static_cast<double>(3 + policies.size() + (options.suggestPercent ? 5 : 0));
+    const Recording recording(options.logs, policies, partOf(progress, 0, 3 * pass));
+    Replay outcome{.files = recording.files(),
+                   .first = recording.events().front().time,
+                   .last = recording.events().back().time,
+                   .suggestPercent = options.suggestPercent,
+                   .warnings = warningsAbout(recording, policies)};
+
+    std::vector<std::uint32_t> before;
+    outcome.result = replayUnder(recording, 0, before, partOf(progress, 3 * pass, 4 * pass));
+    if (options.other) {
+        std::vector<std::uint32_t> after;
+        outcome.other = replayUnder(recording, 1, after, partOf(progress, 4 * pass, 5 * pass));
+        outcome.shifts = shiftsBetween(recording, before, after);
+    }
+    if (options.suggestPercent)
+        outcome.suggestions = suggestLimits(recording, *options.suggestPercent, partOf(progress, 1 - 5 * pass, 1));
+    tell(progress, 1);
+    return outcome;
+}
+
+} // namespace penstock
