@@ -1,0 +1,1 @@
+penstock_benchmark(limiter SOURCES limiter_bench.cpp LIBRARIES Penstock::limiter benchmark::benchmark)

@@ -1,0 +1,127 @@
+#include "tests/limiter/rig.h"
+#include "tests/support/test_main.h"
+
+using namespace std::literals;
+
+namespace penstock::test {
+
+class IdentityTest : public QObject {
+    Q_OBJECT
+
+    static std::string behind(const Rig& rig, const char* peer, const std::vector<std::string_view>& lines) {
+        return rig.snapshot.identify({*Address::parse(peer), lines}, rig.now.wall).client.text();
+    }
+
+private slots:
+    void readsForwardedAddressesFromTheRight() {
+        const Rig rig("trusted_proxies = ['10.0.0.0/8']\n" + Rig::anonymous({}));
+        QCOMPARE(behind(rig, "10.0.0.1", {"203.0.113.7:50001"}), "203.0.113.7"s);
+        QCOMPARE(behind(rig, "10.0.0.1", {"203.0.113.7:50002"}), "203.0.113.7"s);
+        QCOMPARE(behind(rig, "10.0.0.1", {"198.51.100.1", "203.0.113.7"}), "203.0.113.7"s);
+        QCOMPARE(behind(rig, "10.0.0.1", {"198.51.100.1, 203.0.113.7,, 10.0.0.2", "10.0.0.3"}), "203.0.113.7"s);
+        QCOMPARE(behind(rig, "10.0.0.1", {"unknown"}), "10.0.0.1"s);
+        QCOMPARE(behind(rig, "10.0.0.1", {"203.0.113.7, unknown, 10.0.0.2"}), "10.0.0.2"s);
+        QCOMPARE(behind(rig, "::ffff:10.0.0.1", {"[2001:db8:0:1::1]:443"}), "2001:db8::/56"s);
+        QCOMPARE(behind(rig, "192.0.2.1", {"203.0.113.7"}), "192.0.2.1"s);
+        QCOMPARE(behind(rig, "127.0.0.1", {"203.0.113.7"}), "127.0.0.1"s);
+    }
+
+    void groupsIpv6ButNotMappedIpv4() {
+        Rig rig(Rig::anonymous({"requests = 1, per = '1m'"}));
+        const auto passes = [&](const char* from) { return rig.send({.from = from}).admitted(); };
+        QVERIFY(passes("::ffff:192.0.2.1") && passes("::ffff:198.51.100.1") && !passes("192.0.2.1"));
+        QVERIFY(passes("2001:db8:0:1::1") && !passes("2001:db8:0:ff::2") && passes("2001:db8:0:100::1"));
+        rig.setPolicy("ipv6_prefix = 128\n" + Rig::anonymous({"requests = 1, per = '1m'"}));
+        QVERIFY(passes("2001:db8:1::1") && passes("2001:db8:1::2") && !passes("2001:db8:1::1"));
+    }
+
+    void inventedKeysGainNothing() {
+        Rig rig(Rig::anonymous({"requests = 1, per = '1m'"}));
+        QVERIFY(rig.identify({"made-up"}).unknownKey);
+        QVERIFY(rig.send({"one"}).admitted());
+        QVERIFY(!rig.send({"two"}).admitted());
+    }
+
+    void aBearerTokenIsAKeyOnlyWithoutXApiKey() {
+        Rig rig(Rig::anonymous({}));
+        const Account account = rig.addAccount("anonymous", {"a"});
+        QCOMPARE(rig.snapshot.identify({.authorization = "Bearer a"}, rig.now.wall).client.text(), account.id.text());
+        QVERIFY(!rig.snapshot.identify({.apiKey = "b", .authorization = "Bearer a"}, rig.now.wall).key);
+        QVERIFY(!rig.snapshot.identify({.authorization = "Bearer a-session"}, rig.now.wall).unknownKey);
+    }
+
+    void keysExpireRetireAndGo() {
+        Rig rig(Rig::anonymous({}));
+        Key key{.id = KeyId::random(),
+                .account = rig.addAccount("anonymous", {}).id,
+                .hash = hashSecret("new"),
+                .expiresAt = rig.now.wall + 2h,
+                .retiring = {{hashSecret("old"), rig.now.wall + 1h}}};
+        rig.snapshot.put(key);
+        rig.pass(1h - 1ms);
+        QVERIFY(rig.identify({"old"}).key == key.id);
+        rig.pass(1ms);
+        QVERIFY(rig.identify({"old"}).unknownKey);
+        rig.pass(1h - 1ms);
+        QCOMPARE(rig.send({"new"}).verdict, Verdict::Admitted);
+        rig.pass(1ms);
+        QCOMPARE(rig.send({"new"}).verdict, Verdict::KeyExpired);
+        key.enabled = false;
+        rig.snapshot.put(key);
+        QCOMPARE(rig.send({"new"}).verdict, Verdict::KeyDisabled);
+        const Snapshot earlier = rig.snapshot;
+        rig.snapshot.erase(key);
+        QVERIFY(rig.identify({"new"}).unknownKey);
+        QVERIFY(earlier.identify({.apiKey = "new"}, rig.now.wall).key == key.id);
+    }
+
+    void theMostSpecificNetworkWins() {
+        Rig rig("networks = [{ range = '10.0.0.0/8', tier = 'a' }, { range = '10.1.0.0/16', tier = 'b' }]\n" +
+                Rig::anonymous({}) + Rig::tier("a", {}) + Rig::tier("b", {}));
+        rig.addAccount("anonymous", {"key"});
+        QCOMPARE(*rig.identify({.from = "10.2.0.1"}).tier->name, "a"s);
+        QCOMPARE(*rig.identify({.from = "10.1.0.1"}).tier->name, "b"s);
+        QCOMPARE(*rig.identify({"key", "10.1.0.1"}).tier->name, "anonymous"s);
+    }
+
+    void bansBlockRangesAndAccountsUntilTheyEnd() {
+        Rig rig(Rig::anonymous({}));
+        rig.addAccount("anonymous", {"a"});
+        const std::array bans{Ban{.target = *ClientId::parse("192.0.2.0/24"), .until = rig.now.wall + 1h},
+                              Ban{.target = *ClientId::parse("192.0.2.1"), .until = rig.now.wall},
+                              Ban{.target = {rig.addAccount("anonymous", {"b"}).id}}};
+        rig.snapshot.setBans(bans);
+        QCOMPARE(rig.send({"a"}).verdict, Verdict::Blocked);
+        QCOMPARE(rig.send({"a", "192.0.3.1"}).verdict, Verdict::Admitted);
+        rig.pass(1h);
+        QCOMPARE(rig.send().verdict, Verdict::Admitted);
+        QCOMPARE(rig.send({"b"}).verdict, Verdict::Blocked);
+    }
+
+    void simulatedClientsNeedTheTokenAndLiveApart() {
+        Rig rig(Rig::anonymous({"requests = 1, per = '1m'"}));
+        rig.snapshot.put(rig.addAccount("anonymous", {"pretend"}), true);
+        rig.addAccount("anonymous", {"real"});
+        const auto identify = [&](std::string_view field, std::string_view key = {}) {
+            return rig.snapshot.identify({.peer = Address::v4(0x7f000001), .apiKey = key, .simulated = field},
+                                         rig.now.wall);
+        };
+        QCOMPARE(identify("token 192.0.2.1").client.text(), "127.0.0.1"s);
+        rig.snapshot.setSimulationToken(hashSecret("token"));
+        QCOMPARE(identify("guess 192.0.2.1").client.text(), "127.0.0.1"s);
+        QVERIFY(identify("", "pretend").unknownKey);
+        QVERIFY(identify("token 192.0.2.1", "real").unknownKey);
+        QVERIFY(identify("token 192.0.2.1", "pretend").key);
+
+        QVERIFY(rig.limiter.decide(rig.snapshot.claim(identify("token 192.0.2.1"), {nullptr}), rig.now).admitted());
+        QVERIFY(rig.send().admitted());
+        rig.limiter.forgetSimulated();
+        QCOMPARE(rig.limiter.counterCount(), 1U);
+    }
+};
+
+PENSTOCK_TEST(IdentityTest);
+
+} // namespace penstock::test
+
+#include "identity_test.moc"

@@ -1,0 +1,83 @@
+#include "core/policy/describe.h"
+#include "core/policy/policy_reader.h"
+#include "core/policy/review.h"
+#include "tests/support/test_main.h"
+
+using namespace std::literals;
+
+namespace penstock {
+
+class ReviewTest : public QObject {
+    Q_OBJECT
+
+    static bool hides(const Route& earlier, const Route& later) {
+        Policy policy = defaultPolicy();
+        policy.routes = {earlier, later};
+        return !warnings(policy).empty();
+    }
+
+private slots:
+    void warnsOfHiddenRoutes() {
+        QVERIFY(hides({"/v1/**"}, {"/V1/"}));
+        QVERIFY(hides({"/**/b"}, {"/a/**/*/b"}));
+        QVERIFY(hides({"/a/*", {"GET"}}, {"/a/b", {"HEAD"}}));
+        QVERIFY(!hides({"/a/*"}, {"/a/**"}));
+        QVERIFY(!hides({"/a/b"}, {"/a/*"}));
+        QVERIFY(!hides({"/a", {"GET"}}, {"/a"}));
+    }
+
+    void warnsOfACostThatNoRequestCanPay() {
+        Policy policy = defaultPolicy();
+        policy.routes = {{.path = "/huge", .cost = 21}};
+        QCOMPARE(warnings(policy).at(0).text(),
+                 R"(routes[0]: "/huge" costs 21, which the tier "anonymous" can never hold: its clients get 403)"s);
+    }
+
+    void warnsOfARenameThatRestartsUsage() {
+        const Policy before = defaultPolicy();
+        Policy after = before;
+        after.tier("pro")->limits[0].requests = 5;
+        after.tier("pro")->limits.push_back({.name = "extra", .requests = 1});
+        QVERIFY(warnings(after, &before).empty());
+        after.tier("free")->limits[0].name = "rate";
+        QCOMPARE(
+            warnings(after, &before).at(0).text(),
+            R"(tiers.free.limits[0]: "rate" replaces "1m", so its usage restarts from 0; to keep it, set name = "1m")"s);
+    }
+
+    void listsEachDifference() {
+        Policy before = defaultPolicy();
+        before.routes = {{"/a"}, {"/b"}};
+        QVERIFY(difference(before, before).empty());
+        Policy after = before;
+        after.tier("free")->limits[0].requests = 2000;
+        after.tiers.pop_back();
+        std::swap(after.routes[0], after.routes[1]);
+        const auto changes = difference(before, after);
+        QCOMPARE(changes.size(), 3U);
+        QCOMPARE(changes[0].field, "tiers.free.limits.1m"s);
+        QCOMPARE(*changes[0].before, "100 requests a minute"s);
+        QCOMPARE(*changes[0].after, "2,000 requests a minute"s);
+        QVERIFY(changes[1].before && !changes[1].after);
+        QCOMPARE(changes[2].field, "order of routes"s);
+    }
+
+    void saysLimitsInPlainWords() {
+        QCOMPARE(describe(Limit{.requests = 50,
+                                .per = Duration(1s),
+                                .algorithm = Algorithm::TokenBucket,
+                                .burst = 100,
+                                .by = CountedBy::Key}),
+                 "50 requests a second for each key, in bursts of up to 100"s);
+        QCOMPARE(describe(Limit{.requests = 1, .per = Duration(15min)}), "1 request every 15 minutes"s);
+        QCOMPARE(describe(Limit{.requests = 9, .per = CalendarPeriod::Month}), "9 requests a calendar month (UTC)"s);
+        QCOMPARE(describe(Route{.path = "/s/**", .methods = {"GET"}, .cost = 5, .requireKey = true}),
+                 "GET /s/** costs 5, needs a key"s);
+    }
+};
+
+PENSTOCK_TEST(ReviewTest);
+
+} // namespace penstock
+
+#include "review_test.moc"
