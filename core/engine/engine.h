@@ -21,7 +21,7 @@ public:
     const RunningEngine& access() const;
 
     /// Reads the policy file again, if there is one, and logs what came of it. False if the file was refused, which
-    /// leaves the old policy in force.
+    /// leaves the old policy in force. It also reads the TLS files again and reopens the access log: all of SIGHUP.
     bool reloadPolicy();
 
     /// Finishes running requests (10 s at most), saves usage and frees the ports and the folder. False if usage could

@@ -25,6 +25,9 @@ struct EngineOptions {
     bool demo = false;
     std::filesystem::path policyFile;
     std::string upstream;
+    std::filesystem::path upstreamCa; ///< The authorities for an https upstream, instead of the system's.
+    std::string upstreamConnectTimeout = "5s";
+    std::string upstreamTimeout = "60s";
     std::string forwardAuth; ///< "nginx", "caddy" or "traefik".
     std::filesystem::path accessLog;
     std::string redis;

@@ -45,11 +45,6 @@ private:
     std::size_t count_ = 0;
 };
 
-bool survivesCrashes(Subject subject, const Pace& pace) {
-    return (pace.isCalendar() || pace.length >= std::chrono::hours(1)) && !subject.simulated &&
-           (subject.kind == Subject::Kind::Account || subject.kind == Subject::Kind::Key);
-}
-
 void noteChange(Shard& shard, const Entry& entry, const Pace& pace) {
     if (survivesCrashes(entry.subject(), pace) && !entry.changed) {
         entry.changed = true;

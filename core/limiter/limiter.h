@@ -14,6 +14,12 @@ struct SavedCounter {
     Usage usage;
 };
 
+/// Whether takeChanged() reports such a counter.
+inline bool survivesCrashes(Subject subject, const Pace& pace) {
+    return pace.isLong() && !subject.simulated &&
+           (subject.kind == Subject::Kind::Account || subject.kind == Subject::Kind::Key);
+}
+
 /// A client's penalty record. Its times are Unix times.
 struct PenaltyStanding {
     ClientId client;

@@ -23,6 +23,8 @@ struct Pace {
     static std::optional<Pace> parse(std::string_view text);
 
     bool isCalendar() const { return kind == Kind::Calendar; }
+    /// A quota, rather than a rate.
+    bool isLong() const { return isCalendar() || length >= std::chrono::hours(1); }
     /// The time on the clock that it follows: calendars follow the wall, the rest the timeline.
     Duration clock(Now now) const {
         return isCalendar() ? now.wall.time_since_epoch() : now.instant.time_since_epoch();
