@@ -1,0 +1,11 @@
+penstock_library(command_line
+  SOURCES run_program.cpp command.cpp terminal.cpp output.cpp serve_options.cpp connection.cpp
+  PUBLIC Penstock::client $<TARGET_NAME_IF_EXISTS:Penstock::engine>
+  PRIVATE CLI11::CLI11 spdlog::spdlog)
+# CLI11 is slow to compile and runs once, so it is kept apart and unoptimised.
+set_source_files_properties(run_program.cpp PROPERTIES
+  SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS -O0 COMPILE_DEFINITIONS PENSTOCK_VERSION="${PROJECT_VERSION}")
+
+add_executable(penstock main.cpp serve_commands.cpp)
+target_link_libraries(penstock PRIVATE Penstock::command_line spdlog::spdlog)
+penstock_defaults(penstock)

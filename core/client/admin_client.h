@@ -19,7 +19,12 @@ struct AdminEndpoint {
     std::string url; ///< Such as "https://limits.example.com:8081". Plain HTTP is only for loopback.
     std::string token;
     std::filesystem::path caFile; ///< Certificates to trust instead of the system's.
+    /// A certificate to accept whoever signed it and whatever it names: a local engine's own.
+    std::filesystem::path pinnedCertificate;
 };
+
+struct RunningEngine;
+AdminEndpoint endpointOf(const RunningEngine& engine);
 
 struct AdminRequest {
     std::string method = "GET";
@@ -30,6 +35,8 @@ struct AdminRequest {
     std::string contentType;
     std::string ifMatch;
     std::chrono::seconds patience{30}; ///< The longest silence.
+    /// Gets a successful answer's body piece by piece, instead of the reply. It must not throw.
+    std::function<void(std::string_view)> sink;
 };
 
 /// `text`, escaped to be one segment of a path.
@@ -63,7 +70,7 @@ public:
     AdminCall() = default;
     explicit AdminCall(QNetworkReply* reply) : reply_(reply) {}
 
-    bool pending() const { return reply_ && reply_->isRunning(); }
+    bool pending() const;
     /// Its callback will not run. The engine may have made the change all the same.
     void cancel();
 
@@ -86,7 +93,8 @@ public:
     /// Waits for the answer. Throws AdminError unless it is ok().
     AdminReply call(const AdminRequest& request);
     /// Waits for each page of a list in turn, and hands over its items for as long as `receive` returns true.
-    void eachPage(AdminRequest request, const std::function<bool(boost::json::array& items)>& receive);
+    /// Returns the last page's other fields.
+    boost::json::object eachPage(AdminRequest request, const std::function<bool(boost::json::array& items)>& receive);
 
 private:
     AdminEndpoint endpoint_;

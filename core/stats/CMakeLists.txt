@@ -1,0 +1,5 @@
+penstock_library(stats
+  SOURCES
+    stats.cpp tally.cpp count_series.cpp activity_book.cpp client_charts.cpp refusal_log.cpp lifetime_counters.cpp
+    prometheus.cpp stats_json.cpp
+  PUBLIC Penstock::limiter)

@@ -89,6 +89,7 @@ struct ClientSeries {
     ClientId client;
     Name tier;
     bool watched = false;
+    WallSecond since; ///< Its requests before this are not in the series.
     std::vector<Counts> counts;
     std::vector<std::optional<Quota>> quota; ///< The least in each step; empty while unknown or unlimited.
 };
@@ -101,7 +102,7 @@ struct SeriesSet {
     Counts totals; ///< Since the engine started.
     std::vector<Counts> overall;
     std::vector<TierSeries> tiers;
-    std::vector<ClientSeries> clients; ///< Those with any requests in the last hour or the range, and the watched.
+    std::vector<ClientSeries> clients; ///< The watched, then those with requests in the range or the last minute.
     std::vector<Mark> marks;
 };
 

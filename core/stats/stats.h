@@ -10,6 +10,7 @@ namespace penstock {
 
 class InForce;
 class Limiter;
+class TallyInbox;
 struct Metric;
 
 struct SeriesQuery {
@@ -18,7 +19,7 @@ struct SeriesQuery {
     WallTime from;                ///< Rounded down to a step.
     std::optional<WallTime> to;   ///< Now, if absent. A step that is not over yet is left out.
     std::chrono::seconds step{1}; ///< Raised if there would be too many points, or only minutes are left of the range.
-    std::size_t maxClients = 20;  ///< Besides the watched: the busiest and the most refused, in turn.
+    std::size_t maxClients = 20;  ///< Besides the watched: the most refused, then the busiest.
 };
 
 struct ClientQuery {
@@ -60,7 +61,7 @@ public:
 
     private:
         Stats& stats_;
-        std::unique_ptr<class Inbox> inbox_;
+        std::unique_ptr<TallyInbox> inbox_;
     };
 
     /// Gathers from the recorders, samples quotas and drops what is old. Call it at least once a second.

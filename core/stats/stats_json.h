@@ -17,7 +17,7 @@ using ClientNamer = std::function<std::string(const ClientId&)>;
 boost::json::object toJson(const Counts& counts);
 
 /// {"from", "to", "step": seconds, "totals": {COUNTS}, "overall": {COUNTS}, "tiers": [{"tier", COUNTS}],
-///  "clients": [{"client", "name", "tier", "simulated", "watched", COUNTS, "remaining", "limit"}],
+///  "clients": [{"client", "name", "tier", "simulated", "watched", "since", COUNTS, "remaining", "limit"}],
 ///  "marks": [{"at", "kind": "policy" | "run-start" | "run-end", "label"}]}
 /// Outside "totals", each of COUNTS, "remaining" and "limit" is an array with a value for each step; the last two
 /// hold null where the quota is unknown. To fetch only what is new, ask from the last answer's "to".

@@ -1,0 +1,16 @@
+#include "app/commands.h"
+
+#include <QCoreApplication>
+
+int main(int argc, char** argv) {
+    using namespace penstock;
+
+    // Qt gets none of the arguments, since it would take some for itself.
+    int nameOnly = 1;
+    const QCoreApplication application(nameOnly, argv);
+
+    Program program{"penstock", "A rate limiter that you can see and rehearse"};
+    for (const auto& commands : {serveCommands()})
+        program.commands.insert(program.commands.end(), commands.begin(), commands.end());
+    return runProgram(program, argc, argv);
+}

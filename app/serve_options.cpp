@@ -1,0 +1,107 @@
+#include "app/serve_options.h"
+
+#include "core/engine/discovery.h"
+#include "core/policy/text.h"
+
+#include <cstdlib>
+
+namespace penstock {
+namespace {
+
+std::vector<Option> alsoFromEnvironment(std::vector<Option> options) {
+    for (auto& option : options)
+        option.fromEnvironment = true;
+    return options;
+}
+
+std::string adminTokenInEnvironment() {
+    const char* token = std::getenv("PENSTOCK_ADMIN_TOKEN");
+    return std::string(trimmed(token ? token : ""));
+}
+
+} // namespace
+
+std::vector<Option> serveOptions() {
+    const EngineOptions defaults;
+    return alsoFromEnvironment({
+        {"--data-dir", "DIR", "Where keys, the policy and usage are kept (default: ~/.local/share/penstock)"},
+        {"--listen", "HOST:PORT", "The gate's address; port 0 picks a free one", defaults.listen},
+        {"--admin", "HOST:PORT", "The admin API's address; beyond loopback it needs TLS", defaults.admin},
+        {"--demo", "", "Give a new data folder three sample keys; has a default folder of its own"},
+        {"--policy", "FILE", "Let this file own the policy; it is read at the start and on SIGHUP"},
+        {"--upstream", "URL", "Be a reverse proxy to this API, instead of hosting the sample one"},
+        {.name = "--forward-auth",
+         .help = "Answer this proxy's questions about its requests",
+         .choices = {"nginx", "caddy", "traefik"}},
+        {"--access-log", "FILE", "Write a JSON line for each request, which `penstock replay` reads"},
+        {"--redis", "URL", "Share the policy, keys, bans and usage with other nodes"},
+        {.name = "--on-store-error",
+         .help = "While Redis is away: go on from the last usage seen, admit all, or answer 503",
+         .fallback = "local",
+         .choices = {"local", "allow", "deny"}},
+        {"--threads", "N", "Gate threads (default: one a core)"},
+        {"--tls-cert", "FILE", "The gate's certificate chain, in PEM"},
+        {"--tls-key", "FILE", "Its private key"},
+        {"--admin-tls-cert", "FILE", "The admin API's certificate chain, in PEM"},
+        {"--admin-tls-key", "FILE", "Its private key"},
+    });
+}
+
+EngineOptions engineOptionsOf(const Arguments& arguments) {
+    const auto onStoreError = arguments.text("--on-store-error");
+    return {
+        .dataDir = arguments.text("--data-dir"),
+        .listen = arguments.text("--listen"),
+        .admin = arguments.text("--admin"),
+        .demo = arguments.has("--demo"),
+        .policyFile = arguments.text("--policy"),
+        .upstream = arguments.text("--upstream"),
+        .forwardAuth = arguments.text("--forward-auth"),
+        .accessLog = arguments.text("--access-log"),
+        .redis = arguments.text("--redis"),
+        .onStoreError = onStoreError == "allow"  ? OnStoreError::Allow
+                        : onStoreError == "deny" ? OnStoreError::Deny
+                                                 : OnStoreError::Local,
+        .threads = static_cast<unsigned>(arguments.integer("--threads", 1, 1024).value_or(0)),
+        .tlsCert = arguments.text("--tls-cert"),
+        .tlsKey = arguments.text("--tls-key"),
+        .adminTlsCert = arguments.text("--admin-tls-cert"),
+        .adminTlsKey = arguments.text("--admin-tls-key"),
+        .adminToken = adminTokenInEnvironment(),
+    };
+}
+
+std::vector<Option> connectOptions() {
+    return alsoFromEnvironment({
+        {"--connect", "URL", "Use the engine whose admin API is at this URL"},
+        {"--token-file", "FILE", "With --connect: holds the admin token (default: PENSTOCK_ADMIN_TOKEN)"},
+        {"--ca-file", "FILE", "With --connect: certificates to trust instead of the system's"},
+    });
+}
+
+std::optional<AdminEndpoint> remoteEndpointOf(const Arguments& arguments) {
+    if (arguments.typed("--connect") && arguments.typed("--data-dir"))
+        throw InvalidInput("", "give --connect or --data-dir, not both");
+    if (!arguments.has("--connect") || arguments.typed("--data-dir"))
+        return std::nullopt;
+
+    const AdminEndpoint endpoint{.url = arguments.text("--connect"),
+                                 .token = arguments.has("--token-file") ? readSecretFile(arguments.text("--token-file"))
+                                                                        : adminTokenInEnvironment(),
+                                 .caFile = arguments.text("--ca-file")};
+    if (endpoint.token.empty())
+        for (const auto& engine : runningEngines())
+            if (endpoint.url == engine.adminUrl || endpoint.url == engine.adminUrl + '/')
+                return endpointOf(engine);
+    return endpoint;
+}
+
+std::string readSecretFile(const std::string& path) {
+    const auto text = readFile(path == "-" ? "/dev/stdin" : path, 8 << 10);
+    const auto line = trimmed(text);
+    if (line.empty() || line.find('\n') != std::string_view::npos)
+        throw InvalidInput({{"", "expected one line, with the secret alone"}}, path);
+    return std::string(line);
+}
+
+} // namespace penstock

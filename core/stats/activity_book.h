@@ -1,0 +1,69 @@
+#pragma once
+
+#include "core/stats/count_series.h"
+#include "core/stats/tally.h"
+
+#include <array>
+
+namespace penstock {
+
+/// What one client has been doing.
+class Activity {
+public:
+    void add(const Outcome& outcome, const Counts& counts);
+
+    Counts lastMinute(WallSecond now) const { return sumSince(sliceOf(now) - sliceCount + 1); }
+    /// All but its standing and whether it is watched.
+    ClientActivity report(const ClientId& client, WallTime now) const;
+    Name tier() const { return tier_; }
+    std::optional<KeyId> key() const { return key_; }
+    const Counts& total() const { return total_; }
+    WallSecond lastSeen() const { return lastSeen_; }
+
+private:
+    static constexpr std::chrono::seconds sliceLength{10};
+    static constexpr std::int64_t sliceCount = 6;
+
+    static std::int64_t sliceOf(WallSecond second) { return second.time_since_epoch() / sliceLength; }
+    Counts sumSince(std::int64_t slice) const;
+
+    Name tier_;
+    std::optional<KeyId> key_;
+    Counts total_;
+    WallSecond firstSeen_ = WallSecond::max();
+    WallSecond lastSeen_;
+    std::array<SmallCounts, sliceCount> slices_; ///< A ring that ends with the slice of `lastSeen_`.
+};
+
+/// The clients of the last hour. When there are too many, the quietest make way.
+class ActivityBook {
+public:
+    static constexpr std::size_t maxAddresses = 12'000;
+    static constexpr std::size_t maxAccounts = 50'000;
+
+    void add(const Outcome& outcome, const Counts& counts);
+    void tidy(WallSecond now);
+    void forgetSimulated();
+
+    const Activity* find(const ClientId& client) const;
+    template <class Visit>
+    void forEach(Visit visit) const {
+        for (const auto& shelf : shelves_)
+            for (const auto& [client, activity] : shelf.clients)
+                visit(client, activity);
+    }
+
+private:
+    struct Shelf {
+        void makeRoom(WallSecond now);
+
+        std::size_t capacity;
+        absl::flat_hash_map<ClientId, Activity> clients;
+    };
+
+    /// Apart, so that a flood of addresses pushes out no account.
+    std::array<Shelf, 2> shelves_{Shelf{maxAddresses}, Shelf{maxAccounts}};
+    WallSecond sweptAt_;
+};
+
+} // namespace penstock

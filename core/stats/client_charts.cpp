@@ -1,0 +1,133 @@
+#include "core/stats/client_charts.h"
+
+#include <absl/container/flat_hash_set.h>
+
+#include <algorithm>
+
+namespace penstock {
+
+using namespace std::chrono_literals;
+
+namespace {
+
+struct Contender {
+    const ClientId* client;
+    std::uint64_t requests;
+    std::uint64_t objections;
+    WallSecond tieBreak;
+};
+
+/// Up to `count` clients: the most refused, who may take half the places, then the busiest.
+std::vector<ClientId> leadersOf(std::vector<Contender> contenders, std::size_t count) {
+    const auto end = contenders.begin() + static_cast<std::ptrdiff_t>(std::min(count, contenders.size()));
+    const auto half = contenders.begin() + (end - contenders.begin()) / 2;
+    std::partial_sort(contenders.begin(), half, contenders.end(), [](const Contender& a, const Contender& b) {
+        return std::tie(a.objections, a.requests, a.tieBreak) > std::tie(b.objections, b.requests, b.tieBreak);
+    });
+    std::partial_sort(half, end, contenders.end(), [](const Contender& a, const Contender& b) {
+        return std::tie(a.requests, a.tieBreak) > std::tie(b.requests, b.tieBreak);
+    });
+
+    std::vector<ClientId> leaders;
+    std::for_each(contenders.begin(), end, [&](const Contender& leader) { leaders.push_back(*leader.client); });
+    return leaders;
+}
+
+} // namespace
+
+void ClientCharts::add(const Outcome& outcome, const Counts& counts) {
+    // Newcomers are charted on trial, so that one who stays has a series from its first request.
+    constexpr std::size_t withNewcomers = 2 * kept;
+    auto found = charts_.find(outcome.client);
+    if (found == charts_.end()) {
+        if (charts_.size() >= withNewcomers)
+            return;
+        found = charts_.emplace(outcome.client, Chart{.since = outcome.second}).first;
+    }
+    auto& chart = found->second;
+    chart.since = std::min(chart.since, outcome.second);
+    chart.tier = outcome.tier;
+    chart.series.add(outcome.second, counts);
+}
+
+void ClientCharts::keepLeaders(WallSecond now, const ActivityBook& book) {
+    std::vector<Contender> contenders;
+    book.forEach([&](const ClientId& client, const Activity& activity) {
+        const auto chart = charts_.find(client);
+        const bool charted = chart != charts_.end();
+        if (charted && chart->second.watched)
+            return;
+        // A client has to be twice as busy to take another's place, or a crowd of equals would trade places for ever.
+        const std::uint64_t weight = charted && chart->second.since < now - 1s ? 2 : 1;
+        const auto recent = activity.lastMinute(now);
+        contenders.push_back(
+            {&client, weight * recent.requests(), weight * (recent.refused + recent.wouldRefuse), activity.lastSeen()});
+    });
+
+    const auto leaders = leadersOf(std::move(contenders), kept);
+    const absl::flat_hash_set<ClientId> stays(leaders.begin(), leaders.end());
+    absl::erase_if(charts_, [&](const auto& entry) { return !entry.second.watched && !stays.contains(entry.first); });
+    for (const auto& leader : leaders)
+        charts_.try_emplace(leader, Chart{.since = now, .tier = book.find(leader)->tier()});
+}
+
+void ClientCharts::advance(WallSecond now, const ActivityBook& book, const QuotaLookup& quotaOf) {
+    if (charts_.size() - watchedCount() > kept)
+        keepLeaders(now, book);
+    for (auto& [client, chart] : charts_) {
+        chart.series.age(now);
+        if (chart.since < now && (chart.watched || book.find(client)))
+            chart.series.setQuota(now - 1s, quotaOf(client));
+    }
+    absl::erase_if(charts_, [&](const auto& entry) {
+        return !entry.second.watched && entry.second.series.empty() && !book.find(entry.first);
+    });
+}
+
+void ClientCharts::watch(const ClientId& client, WallSecond now) {
+    charts_.try_emplace(client, Chart{.since = now}).first->second.watched = true;
+}
+
+void ClientCharts::unwatch(const ClientId& client) {
+    if (const auto found = charts_.find(client); found != charts_.end())
+        found->second.watched = false;
+}
+
+bool ClientCharts::isWatched(const ClientId& client) const {
+    const auto found = charts_.find(client);
+    return found != charts_.end() && found->second.watched;
+}
+
+std::size_t ClientCharts::watchedCount() const {
+    return static_cast<std::size_t>(
+        std::count_if(charts_.begin(), charts_.end(), [](const auto& entry) { return entry.second.watched; }));
+}
+
+void ClientCharts::forgetSimulated() {
+    absl::erase_if(charts_, [](const auto& entry) { return entry.first.simulated; });
+}
+
+std::vector<ClientSeries> ClientCharts::series(const TimeAxis& axis, std::size_t maxUnwatched) const {
+    std::vector<ClientId> chosen;
+    std::vector<Contender> contenders;
+    for (const auto& [client, chart] : charts_) {
+        // At least a minute counts, so that those who fetch a second at a time keep getting the same clients.
+        const auto sum = chart.series.sum(std::min(axis.from, axis.to - 1min), axis.to);
+        if (chart.watched)
+            chosen.push_back(client);
+        else if (sum.requests() > 0)
+            contenders.push_back({&client, sum.requests(), sum.refused + sum.wouldRefuse, chart.since});
+    }
+    const auto leaders = leadersOf(std::move(contenders), maxUnwatched);
+    chosen.insert(chosen.end(), leaders.begin(), leaders.end());
+
+    std::vector<ClientSeries> series;
+    for (const auto& client : chosen) {
+        const auto& chart = charts_.at(client);
+        series.push_back(
+            {client, chart.tier, chart.watched, chart.since, chart.series.counts(axis), chart.series.quotas(axis)});
+    }
+    return series;
+}
+
+} // namespace penstock

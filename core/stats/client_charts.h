@@ -1,0 +1,40 @@
+#pragma once
+
+#include "core/stats/activity_book.h"
+
+#include <functional>
+
+namespace penstock {
+
+/// Series for a bounded set of clients: the watched, the busiest and the most refused.
+class ClientCharts {
+public:
+    static constexpr std::size_t kept = 64;
+    using QuotaLookup = std::function<std::optional<Quota>(const ClientId&)>;
+
+    void add(const Outcome& outcome, const Counts& counts);
+    /// Once a second: settles whose series are kept, and notes what they had left as the last second ended.
+    void advance(WallSecond now, const ActivityBook& book, const QuotaLookup& quotaOf);
+
+    void watch(const ClientId& client, WallSecond now);
+    void unwatch(const ClientId& client);
+    bool isWatched(const ClientId& client) const;
+    std::size_t watchedCount() const;
+    void forgetSimulated();
+
+    std::vector<ClientSeries> series(const TimeAxis& axis, std::size_t maxUnwatched) const;
+
+private:
+    struct Chart {
+        WallSecond since;
+        Name tier;
+        bool watched = false;
+        CountSeries series;
+    };
+
+    void keepLeaders(WallSecond now, const ActivityBook& book);
+
+    absl::flat_hash_map<ClientId, Chart> charts_;
+};
+
+} // namespace penstock

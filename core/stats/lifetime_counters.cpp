@@ -1,0 +1,58 @@
+#include "core/stats/lifetime_counters.h"
+
+#include <absl/strings/ascii.h>
+
+namespace penstock {
+
+void LifetimeCounters::add(const Outcome& outcome, const Tally& tally) {
+    const Source source{outcome.tier, outcome.client.simulated};
+    auto& counts = sources_[source];
+    counts.requests[outcome.verdict] += tally.requests;
+    if (outcome.verdict == Verdict::Admitted && !outcome.preflight)
+        counts.cost += tally.cost;
+    if (outcome.enteredStep)
+        counts.penaltySteps += tally.requests;
+
+    if (outcome.limit->empty())
+        return;
+    std::pair labels{source, outcome.limit};
+    if (limits_.size() >= maxLimitLabels && !limits_.contains(labels))
+        labels.second = Name("(other)");
+    auto& limit = limits_[labels];
+    (outcome.wouldRefuse ? limit.wouldRefuse : limit.refused) += tally.requests;
+}
+
+std::vector<Metric> LifetimeCounters::metrics(const Policy& policy) const {
+    const auto counter = [](const char* name, const char* help) { return Metric{name, help, Metric::Type::Counter}; };
+    auto requests = counter("penstock_requests_total", "Requests that the gate decided.");
+    auto cost = counter("penstock_admitted_cost_total", "The summed cost of admitted requests.");
+    auto steps = counter("penstock_penalty_steps_total", "Times that a client was moved on to a penalty step.");
+    auto refused = counter("penstock_limit_refusals_total", "Requests that a limit refused.");
+    auto wouldRefuse = counter("penstock_limit_would_refuse_total",
+                               "Admitted requests that a shadow limit, or any in observe mode, would have refused.");
+
+    const auto add = [](Metric& metric, std::uint64_t value, const Source& source,
+                        std::vector<std::pair<std::string, std::string>> labels = {}) {
+        labels.insert(labels.begin(), {{"tier", *source.first}, {"traffic", source.second ? "simulated" : "real"}});
+        metric.samples.push_back({static_cast<double>(value), std::move(labels)});
+    };
+
+    auto sources = sources_;
+    for (const auto& tier : policy.tiers)
+        sources.try_emplace(Source{Name(tier.name), false});
+    for (const auto& [source, counts] : sources) {
+        for (const auto& [verdict, count] : counts.requests) {
+            const std::string code(verdict == Verdict::Admitted ? "admitted" : textOf(verdict).code);
+            add(requests, count, source, {{"verdict", absl::AsciiStrToLower(code)}});
+        }
+        add(cost, counts.cost, source);
+        add(steps, counts.penaltySteps, source);
+    }
+    for (const auto& [labels, counts] : limits_) {
+        add(refused, counts.refused, labels.first, {{"limit", *labels.second}});
+        add(wouldRefuse, counts.wouldRefuse, labels.first, {{"limit", *labels.second}});
+    }
+    return {requests, cost, steps, refused, wouldRefuse};
+}
+
+} // namespace penstock

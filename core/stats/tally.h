@@ -1,0 +1,71 @@
+#pragma once
+
+#include "core/stats/figures.h"
+
+#include <absl/container/flat_hash_map.h>
+
+#include <atomic>
+
+namespace penstock {
+
+/// All that the statistics tell apart in a request. Requests that agree in it are counted as one line.
+struct Outcome {
+    ClientId client;
+    KeyId key; ///< 0 if there was none.
+    Name tier;
+    Name limit; ///< This and `route` are empty unless it was refused, or would have been.
+    Name route;
+    WallSecond second;
+    Verdict verdict = Verdict::Admitted;
+    bool wouldRefuse = false;
+    bool enteredStep = false;
+    bool preflight = false;
+    bool crowd = false; ///< Too many addresses came at once to tell apart: `client` only says if they are simulated.
+
+    std::optional<KeyId> keyIfAny() const { return key.value != 0 ? std::optional(key) : std::nullopt; }
+    bool objected() const { return verdict != Verdict::Admitted || wouldRefuse; }
+    Counts times(std::uint64_t requests) const;
+
+    bool operator==(const Outcome&) const = default;
+    template <class Hasher>
+    friend Hasher AbslHashValue(Hasher state, const Outcome& outcome) {
+        const auto when = static_cast<std::uint64_t>(outcome.second.time_since_epoch().count());
+        const auto what = outcome.key.value + (when << 8) + static_cast<std::uint64_t>(outcome.verdict);
+        return Hasher::combine(std::move(state), outcome.client, what, outcome.route);
+    }
+};
+
+struct Tally {
+    std::uint64_t requests = 0;
+    std::uint64_t cost = 0;
+};
+
+using Tallies = absl::flat_hash_map<Outcome, Tally>;
+
+/// What one thread has counted and the statistics have not yet taken.
+class alignas(64) TallyInbox {
+public:
+    /// Past this many lines, further addresses are counted as a crowd. Accounts never are: the ledger needs them.
+    static constexpr std::size_t maxAddressLines = 14'000;
+
+    void add(const Claim& claim, const Decision& decision, Now now);
+    Tallies take();
+
+private:
+    /// Held for one addition or one swap, so it is cheaper to spin for than to sleep on.
+    struct SpinLock {
+        void lock();
+        void unlock() { held.store(false, std::memory_order_release); }
+
+        std::atomic<bool> held = false;
+    };
+
+    Tally& lineFor(Outcome& outcome);
+
+    SpinLock lock_;
+    Tallies tallies_;
+    std::size_t addressLines_ = 0;
+    const Name none_;
+};
+
+} // namespace penstock
