@@ -6,6 +6,8 @@ penstock_library(command_line
 set_source_files_properties(run_program.cpp PROPERTIES
   SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS -O0 COMPILE_DEFINITIONS PENSTOCK_VERSION="${PROJECT_VERSION}")
 
-add_executable(penstock main.cpp serve_commands.cpp)
+add_executable(penstock
+  main.cpp management.cpp private_file.cpp serve_commands.cpp key_commands.cpp key_file_commands.cpp
+  account_commands.cpp policy_commands.cpp client_commands.cpp ban_commands.cpp record_commands.cpp help_commands.cpp)
 target_link_libraries(penstock PRIVATE Penstock::command_line spdlog::spdlog)
 penstock_defaults(penstock)

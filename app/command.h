@@ -25,6 +25,7 @@ struct Option {
 
     bool isPositional() const { return !name.starts_with('-'); }
     bool isFlag() const { return !isPositional() && value.empty() && choices.empty(); }
+    std::string description() const { return fallback.empty() ? help : help + " (default: " + fallback + ")"; }
     /// PENSTOCK_DATA_DIR for --data-dir.
     std::string environmentName() const;
 };

@@ -6,5 +6,14 @@
 namespace penstock {
 
 std::vector<Command> serveCommands();
+std::vector<Command> keyCommands();
+std::vector<Command> keyFileCommands();
+std::vector<Command> accountCommands();
+std::vector<Command> policyCommands();
+std::vector<Command> clientCommands();
+std::vector<Command> banCommands();
+std::vector<Command> recordCommands();
+/// They describe `program` as it is when they run, so it must outlive them.
+std::vector<Command> helpCommands(const Program& program);
 
 } // namespace penstock

@@ -10,7 +10,8 @@ int main(int argc, char** argv) {
     const QCoreApplication application(nameOnly, argv);
 
     Program program{"penstock", "A rate limiter that you can see and rehearse"};
-    for (const auto& commands : {serveCommands()})
+    for (const auto& commands : {serveCommands(), keyCommands(), keyFileCommands(), accountCommands(), policyCommands(),
+                                 clientCommands(), banCommands(), recordCommands(), helpCommands(program)})
         program.commands.insert(program.commands.end(), commands.begin(), commands.end());
     return runProgram(program, argc, argv);
 }

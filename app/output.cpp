@@ -19,14 +19,12 @@ std::size_t displayWidth(const std::string& text) {
 
 } // namespace
 
-Option formatOption() {
-    return {.name = "--format", .help = "How to print the result", .fallback = "table", .choices = {"table", "json"}};
+Option formatOption(std::vector<std::string> choices) {
+    return {.name = "--format", .help = "How to print the result", .fallback = choices.front(), .choices = choices};
 }
 
 Option rowsFormatOption() {
-    auto option = formatOption();
-    option.choices.emplace_back("csv");
-    return option;
+    return formatOption({"table", "json", "csv"});
 }
 
 Format formatOf(const Arguments& arguments) {

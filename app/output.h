@@ -8,8 +8,8 @@ namespace penstock {
 
 enum class Format { Table, Json, Csv };
 
-/// --format, with "table" and "json", and "csv" for commands that print rows.
-Option formatOption();
+/// --format. The first choice is the default; one that is neither "json" nor "csv" is Format::Table.
+Option formatOption(std::vector<std::string> choices = {"table", "json"});
 Option rowsFormatOption();
 Format formatOf(const Arguments& arguments);
 

@@ -14,9 +14,7 @@ namespace {
 
 void declareOption(CLI::App& parser, const Option& option) {
     const auto names = option.alias.empty() ? option.name : option.alias + "," + option.name;
-    auto help = option.help;
-    if (!option.fallback.empty())
-        help += fmt::format(" (default: {})", option.fallback);
+    const auto help = option.description();
     if (option.isFlag()) {
         parser.add_flag(names)->description(help)->disable_flag_override();
         return;

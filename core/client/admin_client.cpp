@@ -70,14 +70,8 @@ void readError(AdminReply& reply, const std::string& url) {
         reply.code = "UNEXPECTED_ANSWER";
         reply.message = fmt::format("{} answered {}, and not as Penstock's admin API would", url, reply.status);
     }
-    const auto* faults = reply.json.find_pointer("/error/faults", absent);
-    if (!faults || !faults->is_array())
-        return;
-    for (const auto& fault : faults->get_array()) {
-        const auto* line = fault.find_pointer("/line", absent);
-        reply.faults.push_back(
-            {textIn(fault, "field"), textIn(fault, "message"), line ? line->to_number<int>(absent) : 0});
-    }
+    if (const auto* faults = reply.json.find_pointer("/error/faults", absent))
+        reply.faults = faultsIn(*faults);
 }
 
 AdminReply readReply(QNetworkReply& answer, const std::string& url) {
@@ -104,6 +98,18 @@ AdminReply readReply(QNetworkReply& answer, const std::string& url) {
 
 AdminEndpoint endpointOf(const RunningEngine& engine) {
     return {.url = engine.adminUrl, .token = engine.token, .pinnedCertificate = engine.adminCertificate};
+}
+
+std::vector<Fault> faultsIn(const json::value& list) {
+    std::vector<Fault> faults;
+    if (!list.is_array())
+        return faults;
+    for (const auto& fault : list.get_array()) {
+        json::error_code absent;
+        const auto* line = fault.find_pointer("/line", absent);
+        faults.push_back({textIn(fault, "field"), textIn(fault, "message"), line ? line->to_number<int>(absent) : 0});
+    }
+    return faults;
 }
 
 std::string pathSegment(std::string_view text) {

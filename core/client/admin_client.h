@@ -54,6 +54,9 @@ struct AdminReply {
     bool ok() const { return code.empty(); }
 };
 
+/// A list of the admin API's faults or warnings.
+std::vector<Fault> faultsIn(const boost::json::value& list);
+
 class AdminError : public std::runtime_error {
 public:
     explicit AdminError(AdminReply reply) : std::runtime_error(reply.message), reply_(std::move(reply)) {}

@@ -1,0 +1,229 @@
+#include "app/management.h"
+
+#include "core/policy/csv.h"
+#include "core/policy/ids.h"
+#include "core/policy/loose_time.h"
+#include "core/policy/text.h"
+
+#include <boost/json/serialize.hpp>
+#include <fmt/format.h>
+
+namespace penstock {
+namespace {
+
+namespace json = boost::json;
+
+const json::value* valueAt(const json::value& item, std::string_view field) {
+    json::error_code absent;
+    const auto* value = item.find_pointer(fmt::format("/{}", field), absent);
+    return value && !value->is_null() ? value : nullptr;
+}
+
+std::string cellOf(const json::value& item, const Column& column) {
+    if (column.show)
+        return column.show(item);
+    auto text = textAt(item, column.field);
+    if (column.kind == Column::Kind::Number && !text.empty())
+        return withCommas(numberAt(item, column.field));
+    if (const auto time = column.kind == Column::Kind::Time ? parseTime(text) : std::nullopt)
+        return formatTime(std::chrono::floor<std::chrono::seconds>(*time));
+    return text;
+}
+
+/// Gathers a list as text, a page at a time: a million keys would be far larger as JSON values.
+class ListText {
+public:
+    ListText(std::span<const Column> columns, Format format) : columns_(columns), format_(format), table_(headings()) {
+        if (format_ == Format::Csv)
+            appendCsvRow(text_, cells([](const Column& column) { return column.field; }));
+    }
+
+    void add(const json::value& item) {
+        if (format_ == Format::Json)
+            text_.append(text_.empty() ? "" : ",").append(json::serialize(item));
+        else if (format_ == Format::Csv)
+            appendCsvRow(text_, cells([&](const Column& column) { return textAt(item, column.field); }));
+        else
+            table_.add(cells([&](const Column& column) { return cellOf(item, column); }));
+    }
+
+    std::string text(const json::object& otherFields = {}) const {
+        if (format_ == Format::Json)
+            return fmt::format("{{\"items\":[{}],{}\n", text_, json::serialize(otherFields).substr(1));
+        return format_ == Format::Csv ? text_ : table_.empty() ? "" : table_.text();
+    }
+
+private:
+    std::vector<Table::Heading> headings() const {
+        std::vector<Table::Heading> headings;
+        for (const auto& column : columns_)
+            headings.push_back(
+                {column.title, column.kind == Column::Kind::Number ? Table::Align::Right : Table::Align::Left});
+        return headings;
+    }
+
+    std::vector<std::string> cells(const std::function<std::string(const Column&)>& cell) const {
+        std::vector<std::string> row;
+        std::transform(columns_.begin(), columns_.end(), std::back_inserter(row), cell);
+        return row;
+    }
+
+    std::span<const Column> columns_;
+    Format format_;
+    Table table_;
+    std::string text_;
+};
+
+json::value findRecord(AdminClient& api, const std::string& noun, const std::string& name, bool isId) {
+    const auto path = fmt::format("/v1/{}s", noun);
+    if (isId)
+        return api.call({.path = path + '/' + pathSegment(name)}).json;
+    if (trimmed(name).empty())
+        throw InvalidInput("", fmt::format("the {}'s name is empty", noun));
+
+    const auto matches = api.call({.path = path, .query = {{"name", name}}}).json.at("items").as_array();
+    // The name is not repeated, since people paste whole secrets here.
+    if (matches.empty())
+        throw InvalidInput("", fmt::format("no {0} goes by that name; `penstock {0}s list` shows them", noun));
+    if (matches.size() > 1) {
+        const std::vector<Column> columns{{"", "id"}, {"", "name"}, {"", "tier"}, {"", "hint"}};
+        throw InvalidInput("",
+                           fmt::format("several {}s go by that name; use an id:\n{}", noun, tableOf(matches, columns)));
+    }
+    return matches.front();
+}
+
+} // namespace
+
+std::vector<Option> managementOptions(const std::vector<Option>& own) {
+    return joined({own, {formatOption()}, connectionOptions()});
+}
+
+std::vector<Option> listOptions(const std::vector<Option>& own) {
+    const std::vector<Option> narrowing{{"--search", "TEXT", "Only those with this text"},
+                                        {"--limit", "N", "Only the first N"}};
+    return joined({own, narrowing, {rowsFormatOption()}, connectionOptions()});
+}
+
+std::vector<Option> periodOptions() {
+    return {{"--from", "TIME", "From this date or time on; UTC unless it has a zone"},
+            {"--to", "TIME", "Until this date or time, which is left out"}};
+}
+
+std::optional<WallTime> timeOf(const Arguments& arguments, const std::string& option) {
+    if (!arguments.has(option))
+        return std::nullopt;
+    const auto text = arguments.text(option);
+    const bool isMonth = text.size() == 7 && text[4] == '-';
+    const auto readings = readLooseTime(isMonth ? text + "-01" : text);
+    if (!readings.certain())
+        throw InvalidInput(option, fmt::format("{} is {}; write it as 2030-01-31 or \"2030-01-31 14:05\"",
+                                               inQuotes(text), readings.ambiguous() ? "ambiguous" : "not a date"));
+    return readings.certain();
+}
+
+WallTime wallClock() {
+    return std::chrono::floor<std::chrono::seconds>(std::chrono::system_clock::now());
+}
+
+json::object fieldsOf(const Arguments& arguments, std::initializer_list<const char*> options) {
+    json::object fields;
+    for (const auto* option : options) {
+        std::string field = option + 2;
+        std::replace(field.begin(), field.end(), '-', '_');
+        if (arguments.has(option))
+            fields[field] = arguments.text(option);
+    }
+    return fields;
+}
+
+AdminRequest queryOf(std::string path, const Arguments& arguments, std::initializer_list<const char*> options) {
+    auto fields = fieldsOf(arguments, options);
+    for (const auto* option : {"--from", "--to"})
+        if (const auto time = timeOf(arguments, option))
+            fields[option + 2] = formatTime(*time);
+
+    AdminRequest request{.path = std::move(path)};
+    for (const auto& field : fields)
+        request.query.emplace_back(field.key(), field.value().as_string());
+    return request;
+}
+
+std::string textAt(const json::value& item, std::string_view field) {
+    const auto* value = valueAt(item, field);
+    if (!value)
+        return {};
+    if (value->is_double())
+        return fmt::format("{}", value->get_double());
+    return value->is_string() ? std::string(value->get_string()) : json::serialize(*value);
+}
+
+std::int64_t numberAt(const json::value& item, std::string_view field) {
+    const auto* value = valueAt(item, field);
+    return value ? value->to_number<std::int64_t>() : 0;
+}
+
+std::string tableOf(const json::array& items, std::span<const Column> columns) {
+    ListText list(columns, Format::Table);
+    for (const auto& item : items)
+        list.add(item);
+    return list.text();
+}
+
+std::string detailsOf(const json::value& item, std::span<const Column> columns) {
+    Table table({{}, {}});
+    for (const auto& column : columns)
+        if (auto cell = cellOf(item, column); !cell.empty())
+            table.add({column.title + ':', std::move(cell)});
+    return table.text();
+}
+
+json::object printList(AdminClient& api, Listing listing, const Arguments& arguments) {
+    const auto format = formatOf(arguments);
+    const auto limit = arguments.integer("--limit", 1, 1'000'000'000);
+    const auto mostRows = limit ? static_cast<std::size_t>(*limit)
+                                : (format == Format::Table ? listing.usualRows : std::nullopt).value_or(SIZE_MAX);
+    if (arguments.has("--search"))
+        listing.request.query.emplace_back("search", arguments.text("--search"));
+
+    ListText list(listing.columns, format);
+    std::size_t rows = 0;
+    json::object otherFields;
+    {
+        ProgressBar bar("Fetching");
+        otherFields = api.eachPage(listing.request, [&](const json::array& items) {
+            for (const auto& item : items)
+                if (++rows <= mostRows)
+                    list.add(item);
+            bar.pulse();
+            return rows <= mostRows;
+        });
+    }
+    otherFields["next"] = nullptr;
+    print(list.text(otherFields));
+    if (rows > mostRows)
+        tell(fmt::format("These are the first {}; --limit shows more.",
+                         withCommas(static_cast<std::int64_t>(mostRows))));
+    else if (rows == 0 && format == Format::Table)
+        tell(arguments.has("--search") ? "Nothing matches." : listing.whenEmpty);
+    return otherFields;
+}
+
+ExitStatus printResult(const Arguments& arguments, const json::value& answer, const std::string& text) {
+    if (formatOf(arguments) == Format::Json)
+        printJson(answer);
+    else
+        print(text.ends_with('\n') ? text : text + '\n');
+    return ExitStatus::Done;
+}
+
+json::value findKey(AdminClient& api, const std::string& name) {
+    return findRecord(api, "key", name, KeyId::parse(name).has_value());
+}
+
+json::value findAccount(AdminClient& api, const std::string& name) {
+    const auto client = ClientId::parse(name);
+    return findRecord(api, "account", name, client && client->account());
+}
+
+} // namespace penstock

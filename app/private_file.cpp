@@ -1,0 +1,38 @@
+#include "app/private_file.h"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <stdexcept>
+
+namespace penstock {
+
+PrivateFile::PrivateFile(const std::filesystem::path& path) : file_(path) {
+    if (!file_.open(QFile::WriteOnly | QFile::NewOnly | QFile::Unbuffered, QFile::ReadOwner | QFile::WriteOwner))
+        fail(file_.errorString());
+}
+
+PrivateFile::~PrivateFile() {
+    if (!kept_)
+        file_.remove();
+}
+
+void PrivateFile::write(std::string_view bytes) {
+    const auto size = static_cast<qint64>(bytes.size());
+    if (failure_.isEmpty() && file_.write(bytes.data(), size) != size)
+        failure_ = file_.error() == QFile::NoError ? QStringLiteral("the disk is full") : file_.errorString();
+}
+
+void PrivateFile::keep() {
+    if (!failure_.isEmpty())
+        fail(failure_);
+    if (fsync(file_.handle()) != 0)
+        fail(qt_error_string());
+    kept_ = true;
+}
+
+void PrivateFile::fail(const QString& cause) const {
+    throw std::runtime_error(fmt::format("cannot write {}: {}", path().string(), cause.toStdString()));
+}
+
+} // namespace penstock

@@ -1,0 +1,157 @@
+#include "app/commands.h"
+#include "app/management.h"
+#include "app/private_file.h"
+#include "core/policy/text.h"
+
+#include <fmt/format.h>
+
+#include <deque>
+
+namespace penstock {
+namespace {
+
+namespace fs = std::filesystem;
+namespace json = boost::json;
+
+ExitStatus showStatus(const Arguments& arguments) {
+    Connection engine(arguments);
+    const auto status = engine.api().call({.path = "/v1/status"}).json;
+    const auto backend = [](const json::value& item) {
+        return std::string(trimmed(textAt(item, "backend/kind") + ' ' + textAt(item, "backend/target")));
+    };
+    std::vector<Column> columns{{"Data folder", "data_dir"},
+                                {"Mode", "mode"},
+                                {"Policy revision", "policy/revision"},
+                                {"Policy file", "policy/file"},
+                                {"Accounts", "accounts", Column::Kind::Number},
+                                {"Keys", "keys", Column::Kind::Number}};
+    const bool running = !status.at("gate").is_null();
+    if (running)
+        columns.insert(columns.begin(), {{"Gate", "gate"},
+                                         {.title = "Behind it", .show = backend},
+                                         {"Admin API", "admin"},
+                                         {"Version", "version"},
+                                         {"Started", "started_at", Column::Kind::Time}});
+
+    auto text = (running ? "" : "No engine is running on this folder.\n") + detailsOf(status, columns);
+    for (const auto& notice : status.at("notices").as_array())
+        text += fmt::format("Notice: {}\n", printable(textAt(notice, "message")));
+    return printResult(arguments, status, text);
+}
+
+std::chrono::year_month monthOf(const Arguments& arguments) {
+    const auto text = arguments.text("--month");
+    const auto within = text == "this" || text == "last" ? wallClock() : *timeOf(arguments, "--month");
+    const std::chrono::year_month_day day(std::chrono::floor<std::chrono::days>(within));
+    return day.year() / day.month() - std::chrono::months(text == "last" ? 1 : 0);
+}
+
+std::vector<Column> usageColumns(const std::string& by) {
+    const auto groupsBy = [&](const char* word) { return by.find(word) != std::string::npos; };
+    std::vector<Column> columns;
+    if (groupsBy("day") || groupsBy("hour"))
+        columns.push_back({"START", "start", Column::Kind::Time});
+    if (groupsBy("account") || groupsBy("key"))
+        columns.insert(columns.end(), {{"ACCOUNT", "account"}, {"NAME", "name"}});
+    if (groupsBy("key"))
+        columns.insert(columns.end(), {{"KEY", "key"}, {"KEY NAME", "key_name"}});
+    columns.insert(columns.end(), {{"ADMITTED", "admitted", Column::Kind::Number},
+                                   {"COST", "cost", Column::Kind::Number},
+                                   {"REFUSED", "refused", Column::Kind::Number}});
+    return columns;
+}
+
+ExitStatus showUsage(const Arguments& arguments) {
+    auto request = queryOf("/v1/usage", arguments, {"--by", "--account"});
+    if (arguments.has("--month")) {
+        if (arguments.has("--from") || arguments.has("--to"))
+            throw InvalidInput("", "give --month, or --from and --to, not both");
+        const auto month = monthOf(arguments);
+        request.query.emplace_back("from", formatTime(std::chrono::sys_days(month / 1)));
+        request.query.emplace_back("to", formatTime(std::chrono::sys_days((month + std::chrono::months(1)) / 1)));
+    }
+
+    Connection engine(arguments);
+    const json::value summary =
+        printList(engine.api(), {request, usageColumns(arguments.text("--by")), "No key was used."}, arguments);
+    if (formatOf(arguments) == Format::Table)
+        print(fmt::format(
+            "In all, from {} to {}: {} admitted at a cost of {}, and {} refused.\n", textAt(summary, "from"),
+            textAt(summary, "to"), withCommas(numberAt(summary, "totals/admitted")),
+            withCommas(numberAt(summary, "totals/cost")), withCommas(numberAt(summary, "totals/refused"))));
+    return ExitStatus::Done;
+}
+
+ExitStatus showAudit(const Arguments& arguments) {
+    std::vector<Column> columns{
+        {"AT", "at", Column::Kind::Time}, {"ACTION", "action"}, {"TARGET", "target"}, {"SUMMARY", "summary"}};
+    if (formatOf(arguments) == Format::Csv)
+        columns.insert(columns.end(), {{"BEFORE", "before"}, {"AFTER", "after"}});
+    const auto request = queryOf("/v1/audit", arguments);
+    Connection engine(arguments);
+    printList(engine.api(), {request, columns, "No change is on record.", 50}, arguments);
+    return ExitStatus::Done;
+}
+
+ExitStatus backUp(const Arguments& arguments) {
+    const auto folder = (fs::absolute(arguments.text("DIR")) / "").lexically_normal().parent_path();
+    if (fs::exists(folder) && !(fs::is_directory(folder) && fs::is_empty(folder)))
+        throw InvalidInput("", fmt::format("{} is in the way; a backup needs a new or empty folder", folder.string()));
+
+    Connection engine(arguments);
+    auto listing = engine.api().call({.path = "/v1/backup"}).json;
+    fs::create_directories(folder.parent_path());
+    if (fs::create_directory(folder))
+        fs::permissions(folder, fs::perms::owner_all);
+
+    // No file gets its name until all are whole, so a backup that was cut short cannot pass for a data folder.
+    std::deque<PrivateFile> files;
+    for (const auto& name : listing.at("files").as_array()) {
+        const auto segment = pathSegment(name.as_string());
+        auto& file = files.emplace_back(folder / (segment + ".partial"));
+        engine.callPatiently({.path = "/v1/backup/" + segment, .sink = [&](auto bytes) { file.write(bytes); }},
+                             "Copying " + segment);
+    }
+    for (auto& file : files)
+        file.keep();
+    for (const auto& file : files)
+        fs::rename(file.path(), file.path().replace_extension());
+
+    listing.as_object()["folder"] = folder.string();
+    return printResult(
+        arguments, listing,
+        fmt::format("Backed up to {}. To restore, give a copy of it as --data-dir.", printable(folder.string())));
+}
+
+} // namespace
+
+std::vector<Command> recordCommands() {
+    return {
+        {"usage",
+         "Show the ledger: what each account was admitted and refused",
+         listOptions(
+             joined({{{"--month", "MONTH", "A month in UTC: this (the default), last, or such as 2030-01"}},
+                     periodOptions(),
+                     {{"--by", "GROUPS", "account or key, day or hour, or one of each, as in account,day", "account"},
+                      {"--account", "ACCOUNT", "Only this account's"}}})),
+         {"penstock usage --month last --format csv > invoices.csv", "penstock usage --account Acme --by key,day"},
+         showUsage},
+        {"audit",
+         "List each change, newest first; JSON and CSV have its before and after",
+         listOptions(periodOptions()),
+         {"penstock audit --search Acme", "penstock audit --from 2030-01-01 --format json"},
+         showAudit},
+        {"backup",
+         "Copy the data folder consistently, even while the engine runs",
+         managementOptions({{.name = "DIR", .help = "A new or empty folder", .required = true}}),
+         {"penstock backup /var/backups/penstock/2030-01-31"},
+         backUp},
+        {"status",
+         "Show what an engine is doing, and any notices",
+         managementOptions(),
+         {"penstock status"},
+         showStatus},
+    };
+}
+
+} // namespace penstock
