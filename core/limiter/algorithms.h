@@ -16,9 +16,21 @@
 ///   isSpent    whether forgetting the counter would change nothing
 namespace penstock {
 
-/// a × b ÷ c, without overflow. The result stops at a century of microseconds.
-std::int64_t scaledDown(std::int64_t a, std::int64_t b, std::int64_t c);
-std::int64_t scaledUp(std::int64_t a, std::int64_t b, std::int64_t c);
+/// (a × b + extra) ÷ c, rounded down and without overflow. The result stops at a century of microseconds.
+inline std::int64_t scaledDown(std::uint64_t a, std::uint64_t b, std::uint64_t c, std::uint64_t extra = 0) {
+    __extension__ using Wide = unsigned __int128;
+    constexpr std::uint64_t century = Duration(std::chrono::years(100)).count();
+    const Wide product = Wide(a) * b + extra;
+    if (product < c)
+        return 0;
+    if (product >> 64 == 0) // the usual case, and one instruction
+        return static_cast<std::int64_t>(std::min(static_cast<std::uint64_t>(product) / c, century));
+    return static_cast<std::int64_t>(std::min<Wide>(product / c, century));
+}
+
+inline std::int64_t scaledUp(std::uint64_t a, std::uint64_t b, std::uint64_t c) {
+    return scaledDown(a, b, c, c - 1);
+}
 
 /// Opens at the first request, and is over at exactly its length.
 struct FixedWindow {
@@ -35,9 +47,18 @@ struct FixedWindow {
 /// A fixed window whose ends are the calendar's.
 struct CalendarWindow : FixedWindow {
     static Usage open(const Pace& pace, Duration t, Units used);
-    static Usage advance(const Pace& pace, Usage usage, Duration t);
+    static Usage advance(const Pace& pace, Usage usage, Duration t) {
+        constexpr std::array<int, 3> mostHours{24 + 1, 7 * 24 + 1, 31 * 24 + 1};
+        if (t >= usage.anchor)
+            return open(pace, t, 0);
+        const bool opensLater = usage.anchor - t > std::chrono::hours(mostHours[static_cast<std::size_t>(pace.period)]);
+        return opensLater ? afterStepBack(pace, usage, t) : usage;
+    }
     /// Kept a while longer, so that a clock that is set back does not reopen the period.
     static bool isSpent(const Pace&, Usage usage, Duration t) { return t >= usage.anchor + std::chrono::hours(2); }
+
+private:
+    static Usage afterStepBack(const Pace& pace, Usage usage, Duration t);
 };
 
 /// Holds this window's count, and the share of the last one's that a window ending now would overlap.

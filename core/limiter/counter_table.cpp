@@ -2,8 +2,6 @@
 
 #include "core/limiter/rules.h"
 
-#include <boost/container/small_vector.hpp>
-
 #include <cmath>
 
 namespace penstock {
@@ -13,54 +11,60 @@ using Entry = CounterTable::Entry;
 using Shard = CounterTable::Shard;
 static_assert(sizeof(Entry) == 32);
 
-/// Holds the shards of a claim's charges. Taking them in the order of their addresses rules out deadlock.
+template <class Item, std::size_t Count>
+auto roomFor([[maybe_unused]] std::size_t size) {
+    if constexpr (Count == std::dynamic_extent)
+        return absl::InlinedVector<Item, 8>(size);
+    else
+        return std::array<Item, Count>();
+}
+
+/// Holds some shards, which may repeat. Taking them in the order of their addresses rules out deadlock.
 class ShardLocks {
 public:
-    ShardLocks(const CounterTable& table, std::span<const Charge> charges) {
-        const Subject* last = nullptr;
-        for (const Charge& charge : charges) {
-            if (last && last->id == charge.subject.id)
-                continue;
-            last = &charge.subject;
-            Shard* shard = &table.shardOf(*last);
-            if (std::find(shards_.begin(), shards_.begin() + count_, shard) != shards_.begin() + count_)
-                continue;
-            std::size_t at = count_++;
-            for (; at > 0 && shards_[at - 1] > shard; --at)
-                shards_.at(at) = shards_[at - 1];
-            shards_[at] = shard;
-        }
-        for (std::size_t i = 0; i < count_; ++i)
-            shards_[i]->mutex.lock();
+    explicit ShardLocks(std::span<Shard* const> shards) : shards_(shards) {
+        forEachInOrder([](Shard& shard) { shard.mutex.lock(); });
     }
     ~ShardLocks() {
-        for (std::size_t i = 0; i < count_; ++i)
-            shards_[i]->mutex.unlock();
+        forEachInOrder([](Shard& shard) { shard.mutex.unlock(); });
     }
     ShardLocks(const ShardLocks&) = delete;
     ShardLocks& operator=(const ShardLocks&) = delete;
 
 private:
-    std::array<Shard*, 4> shards_; // an account, a key, an address and that address's overflow
-    std::size_t count_ = 0;
+    template <class Visit>
+    void forEachInOrder(Visit visit) const {
+        for (Shard* last = nullptr;;) {
+            Shard* next = nullptr;
+            for (Shard* shard : shards_)
+                if (std::less()(last, shard) && (!next || shard < next))
+                    next = shard;
+            if (!next)
+                return;
+            visit(*(last = next));
+        }
+    }
+
+    std::span<Shard* const> shards_;
 };
 
 void noteChange(Shard& shard, const Entry& entry, const Pace& pace) {
-    if (survivesCrashes(entry.subject(), pace) && !entry.changed) {
-        entry.changed = true;
-        shard.changed.push_back(entry);
-    }
+    if (survivesCrashes(entry.subject(), pace) && !entry.changed) [[unlikely]]
+        shard.markChanged(entry);
 }
 
 void keep(Shard& shard, const Entry& entry, const Reading& reading) {
-    if (entry.pace != reading.pace.id()) [[unlikely]] {
+    if (entry.pace != reading.paceId) [[unlikely]] {
         if (entry.usage != Usage())
             noteChange(shard, entry, *Interned<Pace>::withId(entry.pace));
-        entry.pace = reading.pace.id();
-    } else if (entry.usage == reading.usage) {
+        entry.pace = reading.paceId;
+    } else if (entry.usage.used == reading.usage.used && entry.usage.anchor == reading.usage.anchor) {
         return;
     }
-    entry.usage = reading.usage;
+    // Field by field: a wide copy of what was just written in parts would stall.
+    entry.usage.anchor = reading.usage.anchor;
+    entry.usage.used = reading.usage.used;
+    entry.usage.previous = reading.usage.previous;
     noteChange(shard, entry, *reading.pace);
 }
 
@@ -87,45 +91,69 @@ CounterTable::CounterTable() {
             static_cast<std::uint8_t>(shardCount * std::log2(1 + static_cast<double>(slot) / (1 << slotBits)));
 }
 
-const Entry& CounterTable::insert(Shard& shard, Subject subject, Name counter) {
+[[gnu::noinline]] void Shard::markChanged(const Entry& entry) {
+    entry.changed = true;
+    changed.push_back(entry);
+}
+
+[[gnu::noinline]] const Entry& CounterTable::insert(Shard& shard, Subject subject, Name counter) {
     const auto [entry, isNew] = shard.entries.insert(Entry::keyOf(subject, counter));
     if (isNew && subject.isAddress())
         addressCounters_.fetch_add(1, std::memory_order_relaxed);
     return *entry;
 }
 
-const Charge* CounterTable::settle(const Claim& claim, Circumstances circumstances, Now now, Decision& decision) {
-    const std::span<const Charge> charges(claim.charges);
-    boost::container::small_vector<Reading, 8> readings;
-    boost::container::small_vector<const Entry*, 8> entries(charges.size(), boost::container::default_init);
-    const ShardLocks locks(*this, charges);
+template <std::size_t Count>
+[[gnu::flatten]] const Charge* CounterTable::settleEach(const Claim& claim, const Circumstances& circumstances, Now now,
+                                                        Decision& decision) {
+    const std::span<const Charge, Count> charges(claim.charges.data(), claim.charges.size());
+    auto shards = roomFor<Shard*, Count>(charges.size());
+    auto entries = roomFor<const Entry*, Count>(charges.size());
+    auto readings = roomFor<Reading, Count>(charges.size());
     for (std::size_t i = 0; i < charges.size(); ++i) {
-        entries[i] = shardOf(charges[i].subject).find(charges[i].subject, charges[i].counter);
-        read(entries[i], readings.emplace_back(charges[i], claim.cost, circumstances.restraint), now);
+        shards[i] = i > 0 && charges[i].subject.id == charges[0].subject.id ? shards[0] : &shardOf(charges[i].subject);
+        readings[i].prepare(charges[i], claim.cost, circumstances.restraint);
     }
+    const ShardLocks locks(shards);
+    shards.front()->entries.prefetch(Entry::keyOf(charges[0].subject, charges[0].counter));
+    for (std::size_t i = 0; i < charges.size(); ++i)
+        entries[i] = shards[i]->find(charges[i].subject, charges[i].counter);
+    for (std::size_t i = 0; i < charges.size(); ++i)
+        read(entries[i], readings[i], now);
 
-    const Reading* refusing = judge(claim, {readings.data(), readings.size()}, circumstances, now, decision);
+    const Reading* refusing = judge(claim, readings, circumstances, now, decision);
 
     // Even a refusal keeps a change of pace, which is what its Retry-After was worked out from.
-    bool someAreNew = false;
-    for (std::size_t i = 0; i < charges.size(); ++i) {
+    for (std::size_t i = 0; i < charges.size(); ++i)
         if (entries[i])
-            keep(shardOf(charges[i].subject), *entries[i], readings[i]);
-        else
-            someAreNew = true;
-    }
-    // These come last because an insertion moves the other entries.
-    for (std::size_t i = 0; someAreNew && i < charges.size(); ++i) {
-        if (!entries[i] && readings[i].usage.used > 0) {
-            Shard& shard = shardOf(charges[i].subject);
-            keep(shard, insert(shard, charges[i].subject, charges[i].counter), readings[i]);
-        }
-    }
+            keep(*shards[i], *entries[i], readings[i]);
+    // New counters come last, because an insertion moves the other entries.
+    for (std::size_t i = 0; i < charges.size(); ++i)
+        if (!entries[i] && readings[i].usage.used > 0) [[unlikely]]
+            keep(*shards[i], insert(*shards[i], charges[i].subject, charges[i].counter), readings[i]);
     return refusing ? refusing->charge : nullptr;
 }
 
+const Charge* CounterTable::settle(const Claim& claim, const Circumstances& circumstances, Now now,
+                                   Decision& decision) {
+    switch (claim.charges.size()) {
+    case 0:
+        judge(claim, {}, circumstances, now, decision);
+        return nullptr;
+    case 1:
+        return settleEach<1>(claim, circumstances, now, decision);
+    case 2:
+        return settleEach<2>(claim, circumstances, now, decision);
+    case 3:
+        return settleEach<3>(claim, circumstances, now, decision);
+    default:
+        return settleEach<std::dynamic_extent>(claim, circumstances, now, decision);
+    }
+}
+
 Standing CounterTable::standing(const Charge& charge, Restraint restraint, Now now) const {
-    Reading reading(charge, 1, restraint);
+    Reading reading;
+    reading.prepare(charge, 1, restraint);
     Shard& shard = shardOf(charge.subject);
     const std::lock_guard lock(shard.mutex);
     read(shard.find(charge.subject, charge.counter), reading, now);

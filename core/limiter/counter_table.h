@@ -30,17 +30,22 @@ public:
         Name counter() const { return Name::withId(tag >> 4); }
 
         bool operator==(const Entry& other) const { return id == other.id && tag == other.tag; }
-        template <class Hasher>
-        friend Hasher AbslHashValue(Hasher state, const Entry& entry) {
-            return Hasher::combine(std::move(state), entry.id, entry.tag);
+    };
+
+    /// The table probes from a hash's upper bits and tells entries apart by its lowest 7. Only those depend on the tag,
+    /// so one subject's counters lie together, and a stack of limits costs few more cache misses than one.
+    struct EntryHash {
+        std::size_t operator()(const Entry& entry) const {
+            return absl::Hash<std::uint64_t>()(entry.id) ^ (entry.tag >> 4 & 0x7f);
         }
     };
 
     struct alignas(64) Shard {
         std::mutex mutex;
-        absl::flat_hash_set<Entry> entries;
+        absl::flat_hash_set<Entry, EntryHash> entries;
         std::vector<Entry> changed;
 
+        void markChanged(const Entry& entry);
         const Entry* find(Subject subject, Name counter) const {
             const auto found = entries.find(Entry::keyOf(subject, counter));
             return found == entries.end() ? nullptr : &*found;
@@ -55,7 +60,7 @@ public:
 
     /// Judges the claim with its counters locked, and keeps what that took from them.
     /// Returns the charge that refused it, if one did.
-    const Charge* settle(const Claim& claim, Circumstances circumstances, Now now, Decision& decision);
+    const Charge* settle(const Claim& claim, const Circumstances& circumstances, Now now, Decision& decision);
     Standing standing(const Charge& charge, Restraint restraint, Now now) const;
     bool has(const Charge& charge) const;
 
@@ -72,6 +77,9 @@ public:
 private:
     static constexpr int slotBits = 13;
 
+    /// settle(), for `Count` charges or any number. The compiler unrolls the loops for the usual counts.
+    template <std::size_t Count>
+    const Charge* settleEach(const Claim& claim, const Circumstances& circumstances, Now now, Decision& decision);
     const Entry& insert(Shard& shard, Subject subject, Name counter);
     template <class Predicate>
     void eraseFrom(Shard& shard, Predicate unwanted);

@@ -25,7 +25,7 @@ public:
     }
 
     /// The value with that id(). Ids are dense, and mean nothing to another process.
-    static Interned withId(std::uint32_t id) {
+    [[gnu::noinline]] static Interned withId(std::uint32_t id) {
         thread_local std::vector<const Node*> seen;
         if (id >= seen.size())
             pool().catchUp(seen);

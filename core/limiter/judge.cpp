@@ -28,21 +28,6 @@ Duration waitToPass(const Reading& reading, Units cost, Restraint restraint, Now
     return std::min(wait, std::max(restraint.left, waitForRoom(reading, reading.charge->capacity, cost, now)));
 }
 
-/// The enforced limit with the least left. Ties never depend on the order in which the limits were written.
-void describeTightest(std::span<const Reading> readings, Now now, std::optional<Standing>& standing) {
-    const Reading* tightest = nullptr;
-    for (const Reading& reading : readings) {
-        if (reading.charge->shadow || (tightest && reading.remaining() > tightest->remaining()))
-            continue;
-        if (!tightest || reading.remaining() < tightest->remaining() ||
-            std::pair(reading.standing(now).reset, *reading.charge->name) >
-                std::pair(tightest->standing(now).reset, *tightest->charge->name))
-            tightest = &reading;
-    }
-    if (tightest)
-        standing = tightest->standing(now);
-}
-
 struct Obstacle {
     const Reading* reading = nullptr;
     Duration wait{};
@@ -61,13 +46,21 @@ Obstacle longestWait(std::span<const Reading> readings, Units cost, Restraint re
     return worst;
 }
 
+} // namespace
+
+bool winsTie(const Reading& reading, const Reading& other, Now now) {
+    const WallTime reset = reading.standing(now).reset;
+    const WallTime otherReset = other.standing(now).reset;
+    return std::tie(reset, *reading.charge->name) > std::tie(otherReset, *other.charge->name);
+}
+
 const Reading* refuse(const Claim& claim, std::span<const Reading> readings, Restraint restraint, Now now,
                       Decision& decision) {
     auto [refusing, wait] = longestWait(readings, claim.cost, restraint, now);
     if (refusing)
         decision.standing = refusing->standing(now);
     else
-        describeTightest(readings, now, decision.standing);
+        describeTightest(readings, now, decision);
 
     if (claim.mode == Mode::Observe) {
         static const Name inFlight("max_in_flight");
@@ -95,8 +88,6 @@ const Reading* refuse(const Claim& claim, std::span<const Reading> readings, Res
     return refusing;
 }
 
-} // namespace
-
 void Reading::restrain(Units cost, Restraint restraint) {
     if (restraint.bans() || pace->isCalendar())
         return;
@@ -105,27 +96,10 @@ void Reading::restrain(Units cost, Restraint restraint) {
     if (pace->kind == Pace::Kind::TokenBucket && !charge->shared) {
         Pace slowed = *pace;
         slowed.refill = percentOf(slowed.refill, restraint.percent);
-        pace = Interned(slowed);
+        const Interned interned(slowed);
+        pace = &*interned;
+        paceId = interned.id();
     }
-}
-
-const Reading* judge(const Claim& claim, std::span<Reading> readings, Circumstances circumstances, Now now,
-                     Decision& decision) {
-    const Units cost = claim.cost;
-    bool passes = !circumstances.restraint.bans() && circumstances.hasRoomInFlight;
-    for (const Reading& reading : readings)
-        passes &= reading.fits(cost) || reading.charge->shadow;
-    if (!passes && cost > 0)
-        return refuse(claim, readings, circumstances.restraint, now, decision);
-
-    for (Reading& reading : readings) {
-        if (reading.fits(cost))
-            reading.take(cost);
-        else if (!decision.wouldRefuse || *reading.charge->name < **decision.wouldRefuse)
-            decision.wouldRefuse = reading.charge->name;
-    }
-    describeTightest(readings, now, decision.standing);
-    return nullptr;
 }
 
 } // namespace penstock

@@ -17,25 +17,30 @@ struct Restraint {
 /// One charge, with its counter as it stands.
 struct Reading {
     const Charge* charge;
-    Interned<Pace> pace; ///< The charge's, slowed by any penalty.
-    Units capacity;      ///< The charge's, lowered by any penalty.
+    const Pace* pace; ///< The charge's, slowed by any penalty.
+    std::uint32_t paceId;
+    Units capacity; ///< The charge's, lowered by any penalty.
     Usage usage;
-    Units held = 0;
+    Units held;
 
     /// Must be followed by start() or resume().
-    Reading(const Charge& charged, Units cost, Restraint restraint)
-        : charge(&charged), pace(charged.pace), capacity(charged.capacity) {
-        if (restraint.percent != 100)
+    void prepare(const Charge& charged, Units cost, Restraint restraint) {
+        charge = &charged;
+        pace = &*charged.pace;
+        paceId = charged.pace.id();
+        capacity = charged.capacity;
+        if (restraint.percent != 100) [[unlikely]]
             restrain(cost, restraint);
     }
 
     void start(Now now) {
         usage = withAlgorithm(*pace, [&](auto algorithm) { return algorithm.open(*pace, pace->clock(now), 0); });
+        held = 0;
     }
 
     /// Goes on from a counter that was last kept under the pace with that id.
     void resume(Usage kept, std::uint32_t keptPace, Now now) {
-        if (keptPace != pace.id()) [[unlikely]]
+        if (keptPace != paceId) [[unlikely]]
             kept = carriedOver(*Interned<Pace>::withId(keptPace), kept, *pace, now);
         withAlgorithm(*pace, [&](auto algorithm) {
             usage = algorithm.advance(*pace, kept, pace->clock(now));
@@ -67,9 +72,44 @@ struct Circumstances {
     bool hasRoomInFlight = true;
 };
 
+/// Of two limits with as much left, whether `reading` is the one to describe: it lasts longer, or else sorts later.
+bool winsTie(const Reading& reading, const Reading& other, Now now);
+
+/// Sets the decision's standing to that of the enforced limit with the least left.
+inline void describeTightest(std::span<const Reading> readings, Now now, Decision& decision) {
+    const Reading* tightest = nullptr;
+    for (const Reading& reading : readings)
+        if (!reading.charge->shadow &&
+            (!tightest || reading.remaining() < tightest->remaining() ||
+             (reading.remaining() == tightest->remaining() && winsTie(reading, *tightest, now))))
+            tightest = &reading;
+    if (tightest)
+        decision.standing.emplace(tightest->standing(now));
+}
+
+/// The part of judge() for a request that does not pass.
+const Reading* refuse(const Claim& claim, std::span<const Reading> readings, Restraint restraint, Now now,
+                      Decision& decision);
+
 /// Decides, and takes the claim's cost from the readings if it passes: from all that are enforced, and from each
 /// shadow one that has room. Returns the reading that refused it, if one did.
-const Reading* judge(const Claim& claim, std::span<Reading> readings, Circumstances circumstances, Now now,
-                     Decision& decision);
+inline const Reading* judge(const Claim& claim, std::span<Reading> readings, const Circumstances& circumstances,
+                            Now now, Decision& decision) {
+    const Units cost = claim.cost;
+    bool passes = !circumstances.restraint.bans() && circumstances.hasRoomInFlight;
+    for (const Reading& reading : readings)
+        passes &= reading.fits(cost) || reading.charge->shadow;
+    if (!passes && cost > 0)
+        return refuse(claim, readings, circumstances.restraint, now, decision);
+
+    for (Reading& reading : readings) {
+        if (reading.fits(cost))
+            reading.take(cost);
+        else if (!decision.wouldRefuse || *reading.charge->name < **decision.wouldRefuse)
+            decision.wouldRefuse = reading.charge->name;
+    }
+    describeTightest(readings, now, decision);
+    return nullptr;
+}
 
 } // namespace penstock

@@ -79,7 +79,8 @@ Limiter::Limiter(LimiterOptions options) : tables_(std::make_unique<Tables>()) {
 Limiter::~Limiter() = default;
 
 Decision Limiter::decide(const Claim& claim, Now now) {
-    Decision decision{claim.access};
+    Decision decision;
+    decision.verdict = claim.access;
     if (!decision.admitted())
         return decision;
     if (tables_->mayBeFull()) [[unlikely]]

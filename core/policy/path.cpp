@@ -23,13 +23,20 @@ struct PathByte {
     bool escaped;
 };
 
-PathByte takeByte(std::string_view& path) {
+PathByte takeEscape(std::string_view& path) {
     unsigned char decoded = 0;
-    const bool escaped = path.front() == '%' && path.size() >= 3 &&
-                         std::from_chars(&path[1], path.data() + 3, decoded, 16).ptr == path.data() + 3;
-    const char value = escaped ? static_cast<char>(decoded) : path.front();
-    path.remove_prefix(escaped ? 3 : 1);
-    return {lowerCase(value), escaped};
+    const bool valid =
+        path.size() >= 3 && std::from_chars(&path[1], path.data() + 3, decoded, 16).ptr == path.data() + 3;
+    path.remove_prefix(valid ? 3 : 1);
+    return {valid ? lowerCase(static_cast<char>(decoded)) : '%', valid};
+}
+
+[[gnu::always_inline]] inline PathByte takeByte(std::string_view& path) {
+    const char first = path.front();
+    if (first == '%') [[unlikely]]
+        return takeEscape(path);
+    path.remove_prefix(1);
+    return {lowerCase(first), false};
 }
 
 /// The quirks that could change how this path is read.
@@ -111,19 +118,22 @@ std::string_view targetPath(std::string_view target) {
 }
 
 bool isAmbiguous(std::string_view path) {
-    return quirksAtStake(path) != 0;
+    const auto isSuspect = [](char c) { return c == '.' || c == '%' || c == ';' || c == '\\'; };
+    return std::any_of(path.begin(), path.end(), isSuspect) && quirksAtStake(path) != 0;
 }
 
 void normalisePath(std::string_view path, std::string& out) {
-    out.clear();
+    out.resize(path.size() + 1);
+    char* end = out.data();
     for (bool slashDue = true; !path.empty();) {
         const char byte = takeByte(path).value;
         if (byte != '/' && slashDue)
-            out += '/';
+            *end++ = '/';
         slashDue = byte == '/';
         if (!slashDue)
-            out += byte;
+            *end++ = byte;
     }
+    out.resize(end - out.data());
 }
 
 std::vector<std::string> pathReadings(std::string_view path) {

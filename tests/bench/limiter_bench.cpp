@@ -39,8 +39,8 @@ namespace {
 
 const Now start = Now::at(*parseTime("2027-01-01T00:00:00Z"));
 constexpr std::string_view oneLimit = "{ requests = 2_000_000_000, per = '1m' }";
-constexpr std::string_view threeLimits = "{ requests = 2_000_000_000, per = '1s', algorithm = 'token-bucket' },"
-                                         "{ requests = 2_000_000_000, per = '1m', algorithm = 'sliding-window' },"
+constexpr std::string_view threeLimits = "{ requests = 100_000, per = '1s', algorithm = 'token-bucket' },"
+                                         "{ requests = 50_000_000, per = '1m', algorithm = 'sliding-window' },"
                                          "{ requests = 2_000_000_000, per = 'month' }";
 
 Snapshot snapshotWith(std::string_view limits) {
