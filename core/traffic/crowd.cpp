@@ -8,9 +8,10 @@
 namespace penstock {
 namespace {
 
-std::vector<Miss> missesOf(const ClientGroup& group, std::span<const Tally> tallies) {
+std::vector<Miss> missesOf(const ClientGroup& group, std::span<const TrafficTally> tallies) {
     std::vector<Miss> misses;
-    const auto judge = [&](std::string_view name, std::optional<std::int64_t> bound, std::int64_t Tally::*count) {
+    const auto judge = [&](std::string_view name, std::optional<std::int64_t> bound,
+                           std::int64_t TrafficTally::*count) {
         if (!bound)
             return;
         Miss miss{.expectation = std::string(name), .bound = *bound};
@@ -28,10 +29,10 @@ std::vector<Miss> missesOf(const ClientGroup& group, std::span<const Tally> tall
         if (miss.clients > 0)
             misses.push_back(std::move(miss));
     };
-    judge("min_admitted", group.expect.minAdmitted, &Tally::admitted);
-    judge("max_admitted", group.expect.maxAdmitted, &Tally::admitted);
-    judge("min_limited", group.expect.minLimited, &Tally::limited);
-    judge("max_limited", group.expect.maxLimited, &Tally::limited);
+    judge("min_admitted", group.expect.minAdmitted, &TrafficTally::admitted);
+    judge("max_admitted", group.expect.maxAdmitted, &TrafficTally::admitted);
+    judge("min_limited", group.expect.minLimited, &TrafficTally::limited);
+    judge("max_limited", group.expect.maxLimited, &TrafficTally::limited);
     return misses;
 }
 
@@ -129,7 +130,7 @@ SimulatedRequest Crowd::take() {
     ++group.total.sent;
 
     const auto& kind = group.script->group.requests[move.kind];
-    SimulatedRequest request{.ticket = {next.group, next.client, move.kind, move.attempt, next.due},
+    SimulatedRequest request{.tag = {next.group, next.client, move.kind, move.attempt, next.due},
                              .method = kind.method,
                              .path = kind.path,
                              .peer = cast_.addressOf(next.group, next.client, move.address),
@@ -142,16 +143,16 @@ SimulatedRequest Crowd::take() {
     return request;
 }
 
-void Crowd::hear(const Ticket& ticket, const SimulatedAnswer& answer, Duration now) {
-    auto& group = groups_[ticket.group];
+void Crowd::hear(const RequestTag& tag, const SimulatedAnswer& answer, Duration now) {
+    auto& group = groups_[tag.group];
     group.total.count(answer.fate);
-    group.tallies[ticket.client].count(answer.fate);
-    group.series.count(ticket.due, answer.fate);
+    group.tallies[tag.client].count(answer.fate);
+    group.series.count(tag.due, answer.fate);
     if (!group.firstRefused && group.total.refused() > 0)
-        group.firstRefused = ticket.due;
-    if (ticket.client < group.players.size()) {
-        group.players[ticket.client].client.hear(ticket, answer, now);
-        book(ticket.group, ticket.client);
+        group.firstRefused = tag.due;
+    if (tag.client < group.players.size()) {
+        group.players[tag.client].client.hear(tag, answer, now);
+        book(tag.group, tag.client);
     }
 }
 

@@ -26,12 +26,12 @@ public:
     Duration nextDue();
     /// The request that nextDue() has just announced.
     SimulatedRequest take();
-    void hear(const Ticket& ticket, const SimulatedAnswer& answer, Duration now);
+    void hear(const RequestTag& tag, const SimulatedAnswer& answer, Duration now);
 
     Cast& cast() { return cast_; }
     CauseBook& causes(std::uint32_t group) { return groups_[group].causes; }
     /// Each client's counts.
-    std::span<const Tally> tallies(std::uint32_t group) const { return groups_[group].tallies; }
+    std::span<const TrafficTally> tallies(std::uint32_t group) const { return groups_[group].tallies; }
     /// The first `length` of the run. Expectations are judged only if it has `ended`.
     SimulationResult result(Duration length, bool ended) const;
 
@@ -43,8 +43,8 @@ private:
     struct Group {
         std::unique_ptr<Script> script;
         std::vector<Player> players;
-        std::vector<Tally> tallies; ///< Keeps those of clients that a live change took away.
-        Tally total;
+        std::vector<TrafficTally> tallies; ///< Keeps those of clients that a live change took away.
+        TrafficTally total;
         TrafficSeries series;
         std::optional<Duration> firstRefused;
         CauseBook causes;

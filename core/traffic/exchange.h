@@ -7,7 +7,7 @@
 namespace penstock {
 
 /// Ties an answer to its request.
-struct Ticket {
+struct RequestTag {
     std::uint32_t group = 0;
     std::uint32_t client = 0;
     std::uint32_t kind = 0;    ///< In the group's `requests`.
@@ -17,7 +17,7 @@ struct Ticket {
 
 /// A request to send. Its text is good until the next one is taken.
 struct SimulatedRequest {
-    Ticket ticket;
+    RequestTag tag;
     std::string_view method;
     std::string_view path;
     Address peer;

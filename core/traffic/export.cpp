@@ -155,7 +155,8 @@ void writeCsv(std::ostream& out, const Simulation& simulation) {
                  {&LatencySummary::p50, &LatencySummary::p90, &LatencySummary::p99, &LatencySummary::max})
                 cells.push_back(result.latency ? millisecondsCell(*result.latency.*part) : "");
         if (simulation.other)
-            for (const auto part : {&Tally::sent, &Tally::admitted, &Tally::limited, &Tally::denied})
+            for (const auto part :
+                 {&TrafficTally::sent, &TrafficTally::admitted, &TrafficTally::limited, &TrafficTally::denied})
                 cells.push_back(fmt::to_string(simulation.other->groups[index].tally.*part));
         writeCsvRow(out, cells);
     }

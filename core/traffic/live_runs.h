@@ -19,6 +19,8 @@ struct OwnGate {
     std::uint16_t port = 0;
     bool tls = false;
     Backend backend = Backend::Hosted; ///< ForwardedAuth is Caddy's and Traefik's style.
+
+    bool answersQuestions() const { return backend == Backend::NginxAuth || backend == Backend::ForwardedAuth; }
 };
 
 /// A run was asked to start while one is running, or to change while none is.
@@ -33,8 +35,11 @@ class LiveRuns {
 public:
     static constexpr Duration defaultLease = std::chrono::seconds(5);
 
-    /// `forgetUsage` is called on the run's thread as it ends, to drop what simulated clients used.
-    LiveRuns(InForce& inForce, OwnGate gate, std::function<void()> forgetUsage);
+    using Observer = std::function<void(RunState state, const std::string& title)>;
+
+    /// `forgetUsage` is called as a run starts and ends, to drop what simulated clients used. `observer` is told just
+    /// before a run's first request and just after its last. Both are called on the run's thread.
+    LiveRuns(InForce& inForce, OwnGate gate, std::function<void()> forgetUsage, Observer observer = {});
     ~LiveRuns();
 
     Policy policy() const;
@@ -60,10 +65,13 @@ public:
 
 private:
     std::shared_ptr<LiveRun> latest() const;
+    std::shared_ptr<LiveRun> latestOrConflict() const;
 
     InForce& inForce_;
     OwnGate gate_;
     std::function<void()> forgetUsage_;
+    Observer observer_;
+    std::mutex starting_;
     mutable std::mutex mutex_;
     std::shared_ptr<LiveRun> run_;
 };

@@ -23,7 +23,7 @@ void addPoint(TrafficSeries::Point& sum, const TrafficSeries::Point& point) {
 
 } // namespace
 
-void Tally::count(Fate fate) {
+void TrafficTally::count(Fate fate) {
     switch (fate) {
     case Fate::Admitted:
         ++admitted;
@@ -40,7 +40,7 @@ void Tally::count(Fate fate) {
     }
 }
 
-Tally& Tally::operator+=(const Tally& other) {
+TrafficTally& TrafficTally::operator+=(const TrafficTally& other) {
     sent += other.sent;
     admitted += other.admitted;
     limited += other.limited;

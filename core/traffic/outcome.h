@@ -15,7 +15,7 @@ enum class Fate : std::uint8_t {
     Failed,  ///< In a live run: no answer, or a 502, 503 or 504.
 };
 
-struct Tally {
+struct TrafficTally {
     std::int64_t sent = 0; ///< In a live run, the unanswered too.
     std::int64_t admitted = 0;
     std::int64_t limited = 0;
@@ -24,8 +24,8 @@ struct Tally {
 
     void count(Fate fate);
     std::int64_t refused() const { return limited + denied; }
-    Tally& operator+=(const Tally& other);
-    bool operator==(const Tally&) const = default;
+    TrafficTally& operator+=(const TrafficTally& other);
+    bool operator==(const TrafficTally&) const = default;
 };
 
 /// Requests over time. Its step widens as it fills, so it never has more than `maxPoints`.

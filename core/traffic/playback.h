@@ -18,7 +18,7 @@ public:
             const auto& event = events[played];
             if (played % 1024 == 0) {
                 limiter_.sweep(Now::at(event.time));
-                tell(progress, static_cast<double>(played) / static_cast<double>(events.size()));
+                reportTo(progress, static_cast<double>(played) / static_cast<double>(events.size()));
             }
             visit(event, claimOf(event));
         }

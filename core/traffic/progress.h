@@ -14,7 +14,7 @@ public:
 /// If it returns false, the work throws Cancelled.
 using Progress = std::function<bool(double done)>;
 
-inline void tell(const Progress& progress, double done) {
+inline void reportTo(const Progress& progress, double done) {
     if (progress && !progress(done))
         throw Cancelled();
 }

@@ -136,7 +136,7 @@ Recording::Recording(std::span<const std::filesystem::path> logs, std::span<cons
     for (const auto& log : logs) {
         LineReader lines(log);
         const auto report = [&] {
-            tell(progress, std::min(static_cast<double>(bytesDone + lines.bytesRead()) / allBytes, 1.0));
+            reportTo(progress, std::min(static_cast<double>(bytesDone + lines.bytesRead()) / allBytes, 1.0));
         };
         report();
         loader.load(lines, report);

@@ -172,7 +172,7 @@ Replay replay(const ReplayOptions& options, const Progress& progress) {
     }
     if (options.suggestPercent)
         outcome.suggestions = suggestLimits(recording, *options.suggestPercent, partOf(progress, 1 - 5 * pass, 1));
-    tell(progress, 1);
+    reportTo(progress, 1);
     return outcome;
 }
 

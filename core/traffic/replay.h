@@ -26,7 +26,7 @@ struct ReplayedClient {
 
 /// What one policy would have done.
 struct ReplayResult {
-    Tally tally;
+    TrafficTally tally;
     TrafficSeries series;                ///< From the replay's `first`.
     std::vector<RefusalCause> causes;    ///< The most first.
     std::vector<ReplayedClient> clients; ///< Every one, the most limited first.

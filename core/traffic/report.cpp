@@ -46,7 +46,7 @@ std::size_t showAtMost(std::size_t maxRows, std::size_t rows, Report::Section& s
     return std::min(rows, maxRows);
 }
 
-std::vector<Report::Figure> figuresOf(const Tally& tally, const Tally* other) {
+std::vector<Report::Figure> figuresOf(const TrafficTally& tally, const TrafficTally* other) {
     std::vector<Report::Figure> figures{
         {withCommas(tally.sent), "requests"},
         {withCommas(tally.admitted), "admitted"},
@@ -219,7 +219,7 @@ void dropEmptySections(Report& report) {
 Report reportOf(const Simulation& simulation, std::size_t maxRows) {
     const auto& result = simulation.result;
     const auto& other = simulation.other;
-    const auto otherTotal = other ? other->total() : Tally{};
+    const auto otherTotal = other ? other->total() : TrafficTally{};
     Report report{.title = result.title.empty() ? "Simulation" : result.title,
                   .figures = figuresOf(result.total(), other ? &otherTotal : nullptr),
                   .warnings = result.warnings};

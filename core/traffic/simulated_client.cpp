@@ -68,22 +68,22 @@ SimulatedClient::Move SimulatedClient::send() {
     return move;
 }
 
-void SimulatedClient::hear(const Ticket& ticket, const SimulatedAnswer& answer, Duration now) {
+void SimulatedClient::hear(const RequestTag& tag, const SimulatedAnswer& answer, Duration now) {
     const auto& group = script_->group;
     const bool limited = answer.fate == Fate::Limited;
     if (group.behaviour == Behaviour::ObeysRetryAfter && limited) {
         script_->schedule.skipTo(cursor_, now + answer.retryAfter, dice_);
     } else if (group.behaviour == Behaviour::RetryStorm && limited) {
         // A live group may have been given other requests since this one was sent.
-        if (ticket.attempt < group.retries && ticket.kind < group.requests.size())
-            retries_.push_back({.kind = ticket.kind, .attempt = ticket.attempt + 1, .due = now + retryDelay});
+        if (tag.attempt < group.retries && tag.kind < group.requests.size())
+            retries_.push_back({.kind = tag.kind, .attempt = tag.attempt + 1, .due = now + retryDelay});
     } else if (group.behaviour == Behaviour::PacesItself) {
         heldUntil_ = now + answer.retryAfter;
         if (answer.allowance && !limited)
             heldUntil_ = std::max(heldUntil_, pacer_.nextAfter(*answer.allowance, now));
         // What it put off, it catches up on no faster than its rate.
         if (cursor_.due < heldUntil_)
-            heldUntil_ = std::max(heldUntil_, ticket.due + script_->schedule.meanGap());
+            heldUntil_ = std::max(heldUntil_, tag.due + script_->schedule.meanGap());
     }
 }
 

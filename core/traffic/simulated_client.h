@@ -38,7 +38,7 @@ public:
     Duration due() const;
     /// Takes the request that is due.
     Move send();
-    void hear(const Ticket& ticket, const SimulatedAnswer& answer, Duration now);
+    void hear(const RequestTag& tag, const SimulatedAnswer& answer, Duration now);
 
 private:
     Duration scheduled() const;
@@ -48,7 +48,7 @@ private:
     Dice dice_;
     Schedule::Cursor cursor_;
     std::uint32_t turn_ = 0;
-    std::list<Ticket> retries_; ///< Soonest first. Unlike a deque, it costs nothing while empty.
+    std::list<RequestTag> retries_; ///< Soonest first. Unlike a deque, it costs nothing while empty.
     Pacer pacer_;
     Duration heldUntil_{}; ///< By its own pacing.
 };

@@ -32,15 +32,15 @@ public:
     SimulationResult run(const Progress& progress) {
         for (std::uint64_t sent = 0; crowd_.nextDue() != Schedule::never; ++sent) {
             const auto request = crowd_.take();
-            const auto elapsed = request.ticket.due;
+            const auto elapsed = request.tag.due;
             const auto now = Now::at(scenario_.start + elapsed);
-            crowd_.hear(request.ticket, answer(request, now), elapsed);
+            crowd_.hear(request.tag, answer(request, now), elapsed);
             if (sent % 4096 == 0) {
                 limiter_.sweep(now);
-                tell(progress, std::chrono::duration<double>(elapsed) / scenario_.duration);
+                reportTo(progress, std::chrono::duration<double>(elapsed) / scenario_.duration);
             }
         }
-        tell(progress, 1);
+        reportTo(progress, 1);
         return crowd_.result(scenario_.duration, true);
     }
 
@@ -51,8 +51,8 @@ public:
 private:
     /// Nothing in the snapshot changes or expires, so the same credentials are the same client as last time.
     const Identity& identify(const SimulatedRequest& request, WallTime now) {
-        auto& known = callers_[request.ticket.group][request.ticket.client];
-        const bool invented = scenario_.clients[request.ticket.group].behaviour == Behaviour::InventsKeys;
+        auto& known = callers_[request.tag.group][request.tag.client];
+        const bool invented = scenario_.clients[request.tag.group].behaviour == Behaviour::InventsKeys;
         const bool forged = !request.forwardedFor.empty();
         if (!known.tier || known.address != request.peer || invented || forged)
             known = snapshot_.identify({.peer = request.peer,
@@ -63,13 +63,13 @@ private:
     }
 
     SimulatedAnswer answer(const SimulatedRequest& request, Now now) {
-        const auto& ticket = request.ticket;
-        unfinished_.erase(unfinished_.begin(), unfinished_.upper_bound(ticket.due));
-        const auto claim = snapshot_.claim(identify(request, now.wall), routes_[ticket.group][ticket.kind]);
+        const auto& tag = request.tag;
+        unfinished_.erase(unfinished_.begin(), unfinished_.upper_bound(tag.due));
+        const auto claim = snapshot_.claim(identify(request, now.wall), routes_[tag.group][tag.kind]);
         auto decision = limiter_.decide(claim, now);
-        crowd_.causes(ticket.group).count(claim, decision);
+        crowd_.causes(tag.group).count(claim, decision);
         if (decision.slot && request.hold > Duration::zero())
-            unfinished_.emplace(ticket.due + request.hold, std::move(decision.slot));
+            unfinished_.emplace(tag.due + request.hold, std::move(decision.slot));
 
         SimulatedAnswer answer{.fate = fateOf(decision.verdict), .retryAfter = decision.retryAfter};
         if (const auto& standing = decision.standing) {
@@ -113,8 +113,8 @@ bool SimulationResult::passed() const {
     return std::all_of(groups.begin(), groups.end(), [](const auto& group) { return group.misses.empty(); });
 }
 
-Tally SimulationResult::total() const {
-    Tally sum;
+TrafficTally SimulationResult::total() const {
+    TrafficTally sum;
     for (const auto& group : groups)
         sum += group.tally;
     return sum;

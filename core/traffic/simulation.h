@@ -31,7 +31,7 @@ struct Miss {
 
 struct GroupResult {
     ClientGroup group;
-    Tally tally;
+    TrafficTally tally;
     TrafficSeries series;
     std::optional<Duration> firstRefused; ///< Since the start.
     std::vector<RefusalCause> causes;     ///< The most first.
@@ -52,7 +52,7 @@ struct SimulationResult {
     std::vector<std::string> warnings;
 
     bool passed() const;
-    Tally total() const;
+    TrafficTally total() const;
     TrafficSeries totalSeries() const;
     bool operator==(const SimulationResult&) const = default;
 };
