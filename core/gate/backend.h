@@ -30,8 +30,6 @@ public:
     };
 
     struct Traits {
-        /// A larger body gets 413, and one that is declared larger is never charged.
-        std::optional<std::uint64_t> maxBodyBytes;
         unsigned descriptorsPerRequest = 0;
         /// It knows nothing of browsers, so the gate answers preflights and allows the policy's origins for it.
         bool needsCors = false;

@@ -11,7 +11,7 @@ class EventLoop;
 class Limiter;
 
 /// Decides for one gate thread, and is made, called and destroyed on it.
-/// It calls each callback once, from the loop, unless it is destroyed first. The claim is good until then.
+/// It calls each callback once, at once or from the loop, unless it is destroyed first. The claim is good until then.
 class Decider {
 public:
     using Decided = std::function<void(Decision)>;
@@ -22,7 +22,7 @@ public:
     /// Empty if the decision has to be waited for; decideLater() is then called with the same claim.
     virtual std::optional<Decision> decideAtOnce(const Claim& claim, Now now) = 0;
     virtual void decideLater(const Claim& claim, Now now, Decided decided) = 0;
-    /// Each of the claim's limits, without charging. `told` may be called at once.
+    /// Each of the claim's limits, without charging.
     virtual void standings(const Claim& claim, Now now, Told told) = 0;
 };
 

@@ -54,7 +54,7 @@ public:
     /// As of the last read from a client, or else the start of this turn.
     Now now() const { return now_; }
     void readClock() { now_ = clock_.now(); }
-    /// For bytes that are used up before control returns to the loop.
+    /// For bytes that are used up before the task returns.
     std::span<char> scratch() { return scratch_; }
 
 private:
@@ -63,7 +63,8 @@ private:
         std::uint32_t events;
     };
 
-    void awaitEvents();
+    /// Whether work was posted.
+    bool awaitEvents();
     void runScheduled();
     void runPosted();
     void tick();

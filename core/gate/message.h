@@ -17,8 +17,10 @@ enum class FieldName : std::uint8_t {
     Authorization,
     Connection,
     ContentLength,
+    ContentType,
     Date,
     Expect,
+    Forwarded, ///< Forwarded and X-Real-IP.
     ForwardedFor,
     ForwardedHost,
     ForwardedMethod,
@@ -29,7 +31,7 @@ enum class FieldName : std::uint8_t {
     Origin,
     OriginalMethod,
     OriginalUri,
-    Penstock,  ///< X-Penstock-* in any spelling, and X-Forwarded-For spelt with underscores.
+    Penstock,  ///< X-Penstock-*, and any of these names with other punctuation, which CGI reads as the same.
     RateLimit, ///< X-RateLimit-Limit, -Remaining and -Reset.
     RequestHeaders,
     RequestMethod,
@@ -39,6 +41,7 @@ enum class FieldName : std::uint8_t {
 };
 
 FieldName classifyField(std::string_view name);
+bool equalsIgnoringCase(std::string_view text, std::string_view other);
 
 struct HeaderField {
     FieldName kind;
@@ -50,6 +53,7 @@ struct HeaderField {
 enum class Framing : std::uint8_t { None, Length, Chunks, Close };
 
 struct MessageHead {
+    std::string_view bytes; ///< The whole head, which every other view points into.
     std::vector<HeaderField> fields;
     std::uint32_t kinds = 0; ///< A bit for each FieldName in `fields`.
     bool http11 = true;
@@ -57,7 +61,8 @@ struct MessageHead {
     Framing framing = Framing::None;
     std::optional<std::uint64_t> contentLength; ///< As declared, even if no body follows.
 
-    bool has(FieldName kind) const { return (kinds >> static_cast<unsigned>(kind) & 1) != 0; }
+    static constexpr std::uint32_t bit(FieldName kind) { return 1U << static_cast<unsigned>(kind); }
+    bool has(FieldName kind) const { return (kinds & bit(kind)) != 0; }
     /// The first such field's value; empty if there is none.
     std::string_view operator[](FieldName kind) const {
         if (has(kind))
@@ -66,10 +71,22 @@ struct MessageHead {
                     return field.value;
         return {};
     }
+    /// Appends each field's line, but for the kinds in `omitted`.
+    void appendFields(std::string& out, std::uint32_t omitted) const;
 };
 
+/// A set of FieldNames, as in MessageHead::kinds.
+template <class... Kinds>
+constexpr std::uint32_t fieldSet(Kinds... kinds) {
+    return (MessageHead::bit(kinds) | ...);
+}
+
+/// What describes one connection or its framing, and so is never passed on.
+inline constexpr std::uint32_t connectionFields =
+    fieldSet(FieldName::Connection, FieldName::ContentLength, FieldName::HopByHop, FieldName::TransferEncoding,
+             FieldName::Upgrade);
+
 struct RequestHead : MessageHead {
-    std::string_view bytes; ///< The whole head, which every other view points into.
     std::string_view method;
     std::string_view target;
     bool expectsContinue = false;

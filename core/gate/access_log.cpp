@@ -1,0 +1,158 @@
+#include "core/gate/access_log.h"
+
+#include "core/gate/append.h"
+#include "core/gate/target.h"
+#include "core/policy/fault.h"
+#include "core/policy/text.h"
+
+#include <fcntl.h>
+#include <spdlog/spdlog.h>
+
+#include <algorithm>
+#include <system_error>
+
+namespace penstock {
+namespace {
+
+constexpr std::size_t maxLogBacklogBytes = 64 << 20;
+
+/// Appends a client's text with percent escapes for whatever JSON or a terminal would not take as it is.
+void appendEscaped(std::string& out, std::string_view text) {
+    for (const unsigned char byte : text) {
+        if (byte > ' ' && byte < 0x7f && byte != '"' && byte != '\\')
+            out += static_cast<char>(byte);
+        else
+            fmt::format_to(std::back_inserter(out), "%{:02X}", byte);
+    }
+}
+
+/// Appends an admin's text as the inside of a JSON string. Names hold no control characters.
+void appendName(std::string& out, Name name) {
+    for (const char c : *name) {
+        if (c == '"' || c == '\\')
+            out += '\\';
+        out += c;
+    }
+}
+
+/// The digits after the point of `parts` in `whole`, a power of ten.
+std::string fraction(std::int64_t parts, std::int64_t whole) {
+    return std::string(std::string_view(Digits(whole + parts % whole)).substr(1));
+}
+
+/// Returns what could not be written, and leaves the cause in errno.
+std::string_view writeAll(const Descriptor& file, std::string_view bytes) {
+    while (!bytes.empty()) {
+        const auto count = ::write(file.get(), bytes.data(), bytes.size());
+        if (count < 0 && errno != EINTR)
+            break;
+        bytes.remove_prefix(std::max<ssize_t>(count, 0));
+    }
+    return bytes;
+}
+
+} // namespace
+
+AccessLog::AccessLog(std::filesystem::path path) : path_(std::move(path)) {
+    reopen();
+    writer_ = std::jthread([this](const std::stop_token& stop) { keepWriting(stop); });
+}
+
+void AccessLog::reopen() {
+    Descriptor file(::open(path_.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0640));
+    if (const int error = errno; !file)
+        throw InvalidInput("", fmt::format("Cannot open the access log {}: {}", path_.string(),
+                                           std::generic_category().message(error)));
+    const std::lock_guard lock(mutex_);
+    file_ = std::make_shared<const Descriptor>(std::move(file));
+}
+
+void AccessLog::add(std::string_view lines) {
+    const std::lock_guard lock(mutex_);
+    if (backlog_.size() < maxLogBacklogBytes)
+        backlog_ += lines;
+    else
+        dropped_ += std::count(lines.begin(), lines.end(), '\n');
+    hasLines_.notify_one();
+}
+
+void AccessLog::keepWriting(const std::stop_token& stop) {
+    std::string lines;
+    bool failing = false;
+    std::unique_lock lock(mutex_);
+    while (hasLines_.wait(lock, stop, [this] { return !backlog_.empty(); })) {
+        lines.swap(backlog_);
+        const auto file = file_;
+        const auto dropped = std::exchange(dropped_, 0);
+        lock.unlock();
+
+        if (failing)
+            lines.insert(0, "\n"); // The failed write may have left half a line.
+        const bool failed = !writeAll(*file, lines).empty();
+        if (const int error = errno; failed && !failing)
+            spdlog::error("Cannot write the access log {}: {}", path_.string(), std::generic_category().message(error));
+        failing = failed;
+        if (dropped > 0)
+            spdlog::warn("The access log's disk is too slow: {} dropped", counted(dropped, "line"));
+        lines.clear();
+        lock.lock();
+    }
+}
+
+AccessLogWriter::AccessLogWriter(EventLoop& loop, AccessLog& log) : Task(loop), log_(log) {
+    startTicking();
+}
+
+AccessLogWriter::~AccessLogWriter() {
+    run();
+}
+
+void AccessLogWriter::startLine(Ticket& ticket, Question request, const Claim& claim, const Decision& decision,
+                                Now now) {
+    const Identity& identity = claim.identity;
+    if (const auto second = std::chrono::floor<std::chrono::seconds>(now.wall); second != second_) {
+        second_ = second;
+        secondText_ = formatTime(second);
+        secondText_.back() = '.';
+    }
+    if (address_ != identity.address) {
+        address_ = identity.address;
+        addressText_ = identity.address.text();
+    }
+    ticket.log = this;
+    ticket.decidedAt = now.instant;
+
+    std::string& line = ticket.logLine;
+    line.clear();
+    append(line, R"({"time":")", secondText_, fraction((now.wall - second_).count(), 1'000'000), R"(Z","address":")",
+           addressText_, R"(","client":")");
+    identity.client.appendTo(line);
+    if (identity.key)
+        append(line, R"(","key":")", identity.key->text());
+    line += R"(","tier":")";
+    appendName(line, identity.tier->name);
+    line += R"(","method":")";
+    appendEscaped(line, request.method);
+    line += R"(","path":")";
+    appendEscaped(line, Target(request.target).path); // The query may hold secrets.
+    append(line, claim.preflight ? R"(","preflight":true,"verdict":")" : R"(","verdict":")",
+           decision.admitted() ? "ADMITTED" : textOf(decision.verdict).code);
+    if (decision.verdict == Verdict::RateLimited && decision.standing) {
+        line += R"(","limit":")";
+        appendName(line, decision.standing->name);
+    }
+}
+
+void AccessLogWriter::finishLine(std::string_view start, int status, std::uint64_t bodyBytes, Duration taken) {
+    append(lines_, start, R"(","status":)", Digits(status), R"(,"bytes":)", Digits(bodyBytes), R"(,"duration_ms":)",
+           Digits(taken.count() / 1000), ".", fraction(taken.count(), 1000), "}\n");
+}
+
+void AccessLogWriter::run() {
+    if (lines_.empty())
+        return;
+    log_.add(lines_);
+    lines_.clear();
+}
+
+} // namespace penstock

@@ -1,0 +1,57 @@
+#pragma once
+
+#include "core/gate/backend.h"
+#include "core/gate/event_loop.h"
+#include "core/gate/ticket.h"
+
+#include <condition_variable>
+#include <filesystem>
+#include <thread>
+
+namespace penstock {
+
+/// A file of JSON lines, written by a thread of its own so that a slow disk holds up no request. For any thread.
+class AccessLog {
+public:
+    /// This and reopen() throw InvalidInput if the file cannot be opened.
+    explicit AccessLog(std::filesystem::path path);
+
+    void reopen();
+    /// Takes whole lines. If the disk has fallen too far behind they are dropped, with a warning.
+    void add(std::string_view lines);
+
+private:
+    void keepWriting(const std::stop_token& stop);
+
+    const std::filesystem::path path_;
+    std::mutex mutex_;
+    std::condition_variable_any hasLines_;
+    std::shared_ptr<const Descriptor> file_;
+    std::string backlog_;
+    std::int64_t dropped_ = 0;
+    std::jthread writer_;
+};
+
+/// Makes one server thread's lines, and passes them to the log at each tick.
+class AccessLogWriter final : public EventLoop::Task {
+public:
+    AccessLogWriter(EventLoop& loop, AccessLog& log);
+    ~AccessLogWriter() override;
+
+    /// The ticket finishes the line when it is closed.
+    void startLine(Ticket& ticket, Question request, const Claim& claim, const Decision& decision, Now now);
+    void finishLine(std::string_view start, int status, std::uint64_t bodyBytes, Duration taken);
+
+private:
+    void run() override;
+    void onTick() override { run(); }
+
+    AccessLog& log_;
+    std::string lines_;
+    std::chrono::sys_seconds second_;
+    std::string secondText_;
+    std::optional<Address> address_;
+    std::string addressText_;
+};
+
+} // namespace penstock

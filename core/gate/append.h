@@ -1,0 +1,35 @@
+#pragma once
+
+#include <array>
+#include <charconv>
+#include <concepts>
+#include <string>
+#include <string_view>
+
+namespace penstock {
+
+/// A number's digits, for append().
+class Digits {
+public:
+    template <std::integral Number>
+    explicit Digits(Number number, int base = 10) {
+        size_ = std::to_chars(text_.begin(), text_.end(), number, base).ptr - text_.begin();
+    }
+
+    operator std::string_view() const { return {text_.data(), size_}; }
+
+private:
+    std::array<char, 20> text_;
+    std::size_t size_;
+};
+
+/// Appends the pieces with one check for room. Inlined, so that a literal's copy is a few moves.
+template <class... Pieces>
+[[gnu::always_inline]] inline void append(std::string& out, const Pieces&... pieces) {
+    const std::size_t start = out.size();
+    out.resize(start + (std::string_view(pieces).size() + ...));
+    char* end = out.data() + start;
+    ((end += std::string_view(pieces).copy(end, std::string_view::npos)), ...);
+}
+
+} // namespace penstock

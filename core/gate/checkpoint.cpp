@@ -1,0 +1,227 @@
+#include "core/gate/checkpoint.h"
+
+#include "core/gate/exchange.h"
+#include "core/gate/refusals.h"
+#include "core/gate/stamp.h"
+#include "core/gate/target.h"
+#include "core/limiter/in_force.h"
+#include "core/stats/stats.h"
+
+#include <spdlog/spdlog.h>
+
+namespace penstock {
+namespace {
+
+constexpr std::string_view healthPath = "/_penstock/healthz";
+constexpr std::string_view quotaPath = "/_penstock/quota";
+
+Refusal refusalFor(Verdict verdict) {
+    const VerdictText& text = textOf(verdict);
+    return {text.status, text.code, text.message};
+}
+
+bool isPreflight(const RequestHead& head, std::string_view method) {
+    return head.has(FieldName::RequestMethod) && head.has(FieldName::Origin) && method == "OPTIONS" &&
+           head.framing == Framing::None;
+}
+
+/// A request that waits for the decider, with all that its claim points into.
+class WaitingRequest final : public Exchange::Handler {
+public:
+    WaitingRequest(Exchange& exchange, std::shared_ptr<const Snapshot> snapshot, Claim claim)
+        : snapshot(std::move(snapshot)), claim(std::move(claim)), exchange_(&exchange) {
+        exchange.request().moveTo(head_);
+        exchange.setHandler(this);
+    }
+
+    /// Ends the wait. Null if the client has gone.
+    Exchange* resume() {
+        if (exchange_) {
+            exchange_->setHandler(nullptr);
+            exchange_->resume();
+        }
+        return exchange_;
+    }
+
+    bool wantsBody() const override { return false; }
+    void onAbandoned() override { exchange_ = nullptr; }
+
+    const std::shared_ptr<const Snapshot> snapshot;
+    const Claim claim;
+
+private:
+    Exchange* exchange_;
+    std::string head_;
+};
+
+} // namespace
+
+/// The checkpoint on one thread.
+class Checkpoint::Officer final : public Backend::Worker {
+public:
+    Officer(Checkpoint& checkpoint, EventLoop& loop)
+        : checkpoint_(checkpoint), backend_(checkpoint.parts_.backend), traits_(backend_.traits()), loop_(loop),
+          inForce_(checkpoint.parts_.inForce), recorder_(checkpoint.parts_.stats), worker_(backend_.makeWorker(loop)),
+          decider_(checkpoint.parts_.deciders(loop)) {
+        if (checkpoint.accessLog_)
+            log_.emplace(loop, *checkpoint.accessLog_);
+    }
+
+    void begin(Exchange& exchange) override {
+        const RequestHead& head = exchange.request();
+        const auto& snapshot = inForce_.current();
+        const auto asked = backend_.questionIn(head);
+        const Question question = asked.value_or(Question{head.method, head.target});
+        const std::string_view path = asked ? std::string_view() : Target(head.target).path;
+
+        if (traits_.answersProxies && path != healthPath && !isTrusted(*snapshot, exchange.peer()))
+            return worker_->refuse(exchange, refusals::untrustedProxy);
+        if (asked && !isSoundTarget(question.method, question.target))
+            return worker_->refuse(exchange, refusals::malformed);
+
+        const Identity identity = identify(exchange, *snapshot);
+        if (path == healthPath || path == quotaPath)
+            return answerOwnPath(exchange, snapshot, identity, path == healthPath);
+
+        const Claim claim = isPreflight(head, question.method)
+                                ? snapshot->claimPreflight(identity)
+                                : snapshot->claim(identity, snapshot->match(question.method, question.target));
+        if (auto decision = decider_->decideAtOnce(claim, loop_.now()))
+            return conclude(&exchange, *snapshot, claim, *decision);
+
+        const auto waiting = std::make_shared<WaitingRequest>(exchange, snapshot, claim);
+        decider_->decideLater(waiting->claim, loop_.now(), [this, waiting](Decision decision) {
+            conclude(waiting->resume(), *waiting->snapshot, waiting->claim, decision);
+        });
+    }
+
+private:
+    bool isTrusted(const Snapshot& snapshot, Address peer) const {
+        return (traits_.answersProxies && peer.isLoopback()) || snapshot.isTrustedProxy(peer);
+    }
+
+    /// Also stamps what does not depend on the decision.
+    Identity identify(Exchange& exchange, const Snapshot& snapshot) {
+        const RequestHead& head = exchange.request();
+        forwardedFor_.clear();
+        if (head.has(FieldName::ForwardedFor))
+            for (const auto& field : head.fields)
+                if (field.kind == FieldName::ForwardedFor)
+                    forwardedFor_.push_back(field.value);
+        Identity identity = snapshot.identify({.peer = exchange.peer(),
+                                               .forwardedFor = forwardedFor_,
+                                               .apiKey = head[FieldName::ApiKey],
+                                               .authorization = head[FieldName::Authorization],
+                                               .simulated = head[FieldName::Simulated],
+                                               .trustLoopback = traits_.answersProxies},
+                                              loop_.now().wall);
+
+        if (!forwardedFor_.empty() && !checkpoint_.sawForwarder_.load(std::memory_order_relaxed) &&
+            !identity.client.simulated && exchange.peer().isPrivate() && !isTrusted(snapshot, exchange.peer()))
+            checkpoint_.noteUntrustedForwarder(exchange.peer());
+
+        Ticket& ticket = exchange.ticket();
+        if (identity.unknownKey)
+            ticket.stamp += "X-Penstock-Key: unknown\r\n";
+        if (head.has(FieldName::Origin) && snapshot.allowsOrigin(head[FieldName::Origin])) {
+            stampOrigin(ticket, head[FieldName::Origin]);
+            ticket.allowsOriginForBackend = traits_.needsCors;
+        }
+        return identity;
+    }
+
+    /// `exchange` is null if the client left during the decision, which counts all the same.
+    void conclude(Exchange* exchange, const Snapshot& snapshot, const Claim& claim, Decision& decision) {
+        const Now now = loop_.now();
+        recorder_.record(claim, decision, now);
+        if (!exchange)
+            return;
+
+        const RequestHead& head = exchange->request();
+        const Identity& identity = claim.identity;
+        Ticket& ticket = exchange->ticket();
+        stampDecision(ticket, decision);
+        if (log_ && !identity.client.simulated)
+            log_->startLine(ticket, backend_.questionIn(head).value_or(Question{head.method, head.target}), claim,
+                            decision, now);
+        if (!decision.admitted())
+            return worker_->refuse(*exchange, refusalFor(decision.verdict));
+        if (claim.preflight && ticket.allowsOriginForBackend)
+            return exchange->answer(204, {}, preflightGrant(head));
+
+        constexpr auto forwarding = fieldSet(FieldName::Forwarded, FieldName::ForwardedHost, FieldName::ForwardedProto);
+        const bool viaTrustedProxy = (head.kinds & forwarding) != 0 && isTrusted(snapshot, exchange->peer());
+        ticket.caller.emplace(Ticket::Caller{identity.client, identity.tier->name, identity.address, viaTrustedProxy});
+        ticket.slot = std::move(decision.slot);
+        worker_->begin(*exchange);
+    }
+
+    void answerOwnPath(Exchange& exchange, const std::shared_ptr<const Snapshot>& snapshot, const Identity& identity,
+                       bool isHealth) {
+        const RequestHead& head = exchange.request();
+        if (isPreflight(head, head.method))
+            return exchange.answer(204, {}, exchange.ticket().origin.empty() ? "" : preflightGrant(head));
+        if (!isHealth && identity.access != Verdict::Admitted)
+            return exchange.refuse(refusalFor(identity.access));
+
+        const bool isGet = head.method == "GET" || head.method == "HEAD";
+        const auto waiting = std::make_shared<WaitingRequest>(exchange, snapshot, snapshot->claimOwnLimits(identity));
+        decider_->standings(waiting->claim, loop_.now(), [waiting, isHealth, isGet](std::vector<Standing> standings) {
+            Exchange* asker = waiting->resume();
+            if (!asker)
+                return;
+            std::erase_if(standings, [](const Standing& standing) { return standing.shadow; });
+            if (!standings.empty())
+                stampStanding(asker->ticket(), *std::min_element(standings.begin(), standings.end(), hasLessLeft));
+            if (!isGet)
+                return asker->refuse(refusals::onlyGet, "Allow: GET, HEAD\r\n");
+            asker->answer(200, isHealth ? R"({"status":"ok"})" : quotaJson(waiting->claim.identity, standings),
+                          "Cache-Control: no-store\r\n");
+        });
+    }
+
+    static bool hasLessLeft(const Standing& a, const Standing& b) { return a.remaining < b.remaining; }
+
+    Checkpoint& checkpoint_;
+    Backend& backend_;
+    const Traits traits_;
+    EventLoop& loop_;
+    InForce::Reader inForce_;
+    Stats::Recorder recorder_;
+    std::optional<AccessLogWriter> log_;
+    std::vector<std::string_view> forwardedFor_;
+    std::unique_ptr<Worker> worker_;
+    std::unique_ptr<Decider> decider_;
+};
+
+Checkpoint::Checkpoint(GateParts parts, const std::optional<std::filesystem::path>& accessLog)
+    : parts_(std::move(parts)) {
+    if (accessLog)
+        accessLog_.emplace(*accessLog);
+}
+
+std::unique_ptr<Backend::Worker> Checkpoint::makeWorker(EventLoop& loop) {
+    return std::make_unique<Officer>(*this, loop);
+}
+
+void Checkpoint::reopenAccessLog() {
+    if (accessLog_)
+        accessLog_->reopen();
+}
+
+void Checkpoint::noteUntrustedForwarder(Address peer) {
+    if (sawForwarder_.exchange(true))
+        return;
+    spdlog::warn("{0} sends X-Forwarded-For but is not in trusted_proxies, so all its requests without a key count as "
+                 "one client's. If it is your proxy, add \"{0}\" to trusted_proxies.",
+                 peer.text());
+    const std::lock_guard lock(forwarderMutex_);
+    forwarder_ = peer;
+}
+
+std::optional<Address> Checkpoint::untrustedForwarder() const {
+    const std::lock_guard lock(forwarderMutex_);
+    return forwarder_ && !parts_.inForce.current()->isTrustedProxy(*forwarder_) ? forwarder_ : std::nullopt;
+}
+
+} // namespace penstock

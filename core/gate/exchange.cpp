@@ -1,0 +1,193 @@
+#include "core/gate/exchange.h"
+
+#include "core/gate/append.h"
+#include "core/gate/backend.h"
+#include "core/gate/parser.h"
+#include "core/gate/stream.h"
+
+#include <fmt/chrono.h>
+
+namespace penstock {
+namespace {
+
+/// An unwanted body up to this size is read and dropped, which keeps the connection.
+constexpr std::uint64_t maxSkippedBodyBytes = 64 << 10;
+/// As nginx logs a client that left before its answer.
+constexpr int clientLeftStatus = 499;
+
+std::string_view dateLine(WallTime now) {
+    thread_local std::time_t shown = -1;
+    thread_local std::array<char, 37> line;
+    const std::time_t second = std::chrono::floor<std::chrono::seconds>(now).time_since_epoch().count();
+    if (std::exchange(shown, second) != second)
+        fmt::format_to_n(line.data(), line.size(), "Date: {:%a, %d %b %Y %H:%M:%S} GMT\r\n", fmt::gmtime(second));
+    return {line.data(), line.size()};
+}
+
+} // namespace
+
+void appendErrorBody(std::string& out, const Refusal& refusal) {
+    append(out, R"({"error":{"code":")", refusal.code, R"(","message":")", refusal.message, R"("}})");
+}
+
+void Backend::Worker::refuse(Exchange& exchange, const Refusal& refusal) {
+    exchange.refuse(refusal);
+}
+
+bool Exchange::isSecure() const {
+    return stream_.isSecure();
+}
+
+bool Exchange::congested() const {
+    return stream_.congested();
+}
+
+void Exchange::resume() {
+    if (!driven_)
+        connection_.schedule();
+}
+
+void Exchange::start() {
+    stage_ = Stage::Unanswered;
+    status_ = clientLeftStatus;
+    bodyBytes_ = 0;
+    isHead_ = request_.method == "HEAD";
+    bodyPending_ = request_.framing != Framing::None;
+    closes_ |= !request_.keepAlive;
+}
+
+void Exchange::inviteBody() {
+    if (request_.expectsContinue && bodyPending_)
+        startHead(100, "Continue") += "\r\n";
+}
+
+void Exchange::answer(int status, std::string_view json, std::string_view fields) {
+    std::string& out = startHead(status, reasonPhrase(status));
+    if (!json.empty())
+        append(out, "Content-Type: application/json\r\nContent-Length: ", Digits(json.size()), "\r\n", fields);
+    else
+        append(out, status == 204 ? "" : "Content-Length: 0\r\n", fields);
+    if (status == 401)
+        out += "WWW-Authenticate: Bearer\r\n";
+    if (!ticket_.origin.empty())
+        append(out, "Access-Control-Allow-Origin: ", ticket_.origin, "\r\n",
+               status >= 400 ? "Access-Control-Allow-Credentials: true\r\n" : "");
+    status_ = status;
+    framing_ = isHead_ ? Framing::None : Framing::Length;
+    endHead(out, true);
+    sendBody(json);
+    end();
+}
+
+void Exchange::refuse(const Refusal& refusal, std::string_view fields) {
+    if (stage_ == Stage::Unanswered) {
+        thread_local std::string body;
+        body.clear();
+        appendErrorBody(body, refusal);
+        answer(refusal.status, body, fields);
+    } else if (stage_ != Stage::Finished) {
+        closes_ = true;
+        cutShort_ = framing_ == Framing::Close;
+        end();
+    }
+}
+
+void Exchange::sendHead(const AnswerHead& head) {
+    const bool tunnels = head.status == 101;
+    const bool interim = head.status < 200 && !tunnels;
+    if (interim && !request_.http11)
+        return;
+
+    std::string& out = startHead(head.status, head.reason);
+    const auto replaced = fieldSet(FieldName::Penstock) | (ticket_.hasLimits ? fieldSet(FieldName::RateLimit) : 0);
+    head.appendFields(out, connectionFields | replaced);
+    if (interim) {
+        out += "\r\n";
+        return;
+    }
+    if (ticket_.allowsOriginForBackend && !head.has(FieldName::AllowOrigin))
+        append(out, "Access-Control-Allow-Origin: ", ticket_.origin, "\r\n");
+    status_ = head.status;
+    if (tunnels) {
+        append(out, "Upgrade: websocket\r\nConnection: Upgrade\r\n", ticket_.stamp, "\r\n");
+        stage_ = Stage::Tunnelling;
+        framing_ = Framing::Close;
+        closes_ = true;
+        return;
+    }
+
+    if (head.contentLength && head.status != 204)
+        append(out, "Content-Length: ", Digits(*head.contentLength), "\r\n");
+    framing_ = isHead_ || head.framing == Framing::None ? Framing::None
+               : head.contentLength                     ? Framing::Length
+               : request_.http11                        ? Framing::Chunks
+                                                        : Framing::Close;
+    if (framing_ == Framing::Chunks)
+        out += "Transfer-Encoding: chunked\r\n";
+    endHead(out, !head.has(FieldName::Date));
+}
+
+void Exchange::sendBody(std::string_view bytes) {
+    if (bytes.empty() || framing_ == Framing::None)
+        return;
+    bodyBytes_ += bytes.size();
+    std::string& out = stream_.output();
+    if (framing_ == Framing::Chunks) {
+        append(out, Digits(bytes.size(), 16), "\r\n");
+        out.append(bytes).append("\r\n");
+        probed_ = false;
+    } else {
+        out += bytes;
+    }
+    resume();
+}
+
+void Exchange::finish() {
+    if (framing_ == Framing::Chunks)
+        stream_.output() += "0\r\n\r\n";
+    end();
+}
+
+/// A client that has closed its sending side may be waiting or gone, and only a write tells which: one that is gone
+/// resets the connection. Each answer starts with H, and a chunk's size may start with 0, so those can go ahead.
+void Exchange::probe() {
+    const bool canProbe = stage_ == Stage::Unanswered || (stage_ == Stage::Answering && framing_ == Framing::Chunks);
+    if (!canProbe || std::exchange(probed_, true))
+        return;
+    stream_.output() += stage_ == Stage::Unanswered ? 'H' : '0';
+    resume();
+}
+
+std::string& Exchange::startHead(int status, std::string_view reason) {
+    std::string& out = stream_.output();
+    append(out, std::string_view("HTTP/1.1 ").substr(probed_ ? 1 : 0), Digits(status), " ", reason, "\r\n");
+    probed_ = false;
+    resume();
+    return out;
+}
+
+void Exchange::endHead(std::string& out, bool needsDate) {
+    const bool skippable = request_.framing == Framing::Length && *request_.contentLength <= maxSkippedBodyBytes &&
+                           !request_.expectsContinue;
+    closes_ |= framing_ == Framing::Close || (bodyPending_ && !skippable);
+    append(out, ticket_.stamp, needsDate ? dateLine(connection_.loop().now().wall) : "",
+           closes_           ? "Connection: close\r\n\r\n"
+           : request_.http11 ? "\r\n"
+                             : "Connection: keep-alive\r\n\r\n");
+    stage_ = Stage::Answering;
+}
+
+void Exchange::end() {
+    stage_ = Stage::Finished;
+    handler_ = nullptr;
+    probed_ = false;
+    ticket_.close(status_, bodyBytes_, connection_.loop().now().instant);
+    resume();
+}
+
+void Exchange::abandon() {
+    if (Handler* handler = std::exchange(handler_, nullptr))
+        handler->onAbandoned();
+}
+
+} // namespace penstock

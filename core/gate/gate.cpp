@@ -1,0 +1,25 @@
+#include "core/gate/gate.h"
+
+#include "core/gate/checkpoint.h"
+#include "core/limiter/in_force.h"
+
+namespace penstock {
+
+Gate::Gate(const GateOptions& options, GateParts parts)
+    : checkpoint_(std::make_unique<Checkpoint>(parts, options.accessLog)),
+      server_(
+          std::make_unique<Server>(options.server, *checkpoint_, parts.clock, [&inForce = parts.inForce](Address peer) {
+              return peer.isLoopback() || inForce.current()->isTrustedProxy(peer);
+          })) {}
+
+Gate::~Gate() = default;
+
+void Gate::reopenAccessLog() {
+    checkpoint_->reopenAccessLog();
+}
+
+std::optional<Address> Gate::untrustedForwarder() const {
+    return checkpoint_->untrustedForwarder();
+}
+
+} // namespace penstock

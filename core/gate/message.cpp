@@ -1,0 +1,130 @@
+#include "core/gate/message.h"
+
+#include "core/gate/append.h"
+
+#include <absl/strings/ascii.h>
+
+#include <algorithm>
+#include <array>
+
+namespace penstock {
+namespace {
+
+struct KnownField {
+    std::string_view name;
+    FieldName kind = FieldName::Other;
+};
+
+constexpr KnownField knownFields[] = {
+    {"access-control-allow-origin", FieldName::AllowOrigin},
+    {"access-control-request-headers", FieldName::RequestHeaders},
+    {"access-control-request-method", FieldName::RequestMethod},
+    {"authorization", FieldName::Authorization},
+    {"connection", FieldName::Connection},
+    {"content-length", FieldName::ContentLength},
+    {"content-type", FieldName::ContentType},
+    {"date", FieldName::Date},
+    {"expect", FieldName::Expect},
+    {"forwarded", FieldName::Forwarded},
+    {"host", FieldName::Host},
+    {"keep-alive", FieldName::HopByHop},
+    {"origin", FieldName::Origin},
+    {"proxy-authenticate", FieldName::HopByHop},
+    {"proxy-authorization", FieldName::HopByHop},
+    {"proxy-connection", FieldName::HopByHop},
+    {"te", FieldName::HopByHop},
+    {"trailer", FieldName::HopByHop},
+    {"transfer-encoding", FieldName::TransferEncoding},
+    {"upgrade", FieldName::Upgrade},
+    {"x-api-key", FieldName::ApiKey},
+    {"x-forwarded-for", FieldName::ForwardedFor},
+    {"x-forwarded-host", FieldName::ForwardedHost},
+    {"x-forwarded-method", FieldName::ForwardedMethod},
+    {"x-forwarded-proto", FieldName::ForwardedProto},
+    {"x-forwarded-uri", FieldName::ForwardedUri},
+    {"x-original-method", FieldName::OriginalMethod},
+    {"x-original-uri", FieldName::OriginalUri},
+    {"x-penstock-simulated", FieldName::Simulated},
+    {"x-ratelimit-limit", FieldName::RateLimit},
+    {"x-ratelimit-remaining", FieldName::RateLimit},
+    {"x-ratelimit-reset", FieldName::RateLimit},
+    {"x-real-ip", FieldName::Forwarded},
+};
+
+/// For each length, the fields whose names have it, and then blanks.
+constexpr auto knownByLength = [] {
+    std::array<std::array<KnownField, 6>, 32> table{};
+    std::array<std::size_t, 32> used{};
+    for (const auto& field : knownFields)
+        table[field.name.size()][used[field.name.size()]++] = field;
+    return table;
+}();
+
+/// Each character in lower case, with a dash for any punctuation.
+constexpr auto plainSpelling = [] {
+    std::array<char, 256> table{};
+    table.fill('-');
+    for (char digit = '0'; digit <= '9'; ++digit)
+        table[digit] = digit;
+    for (char letter = 'a'; letter <= 'z'; ++letter)
+        table[letter] = table[letter - 'a' + 'A'] = letter;
+    return table;
+}();
+
+bool spells(char given, char plain) {
+    return plainSpelling[static_cast<unsigned char>(given)] == plain;
+}
+
+bool startsLike(std::string_view name, std::string_view plain) {
+    return name.size() >= plain.size() && std::equal(name.begin(), name.begin() + plain.size(), plain.begin(), spells);
+}
+
+/// For a token and its lower-case form. One bit tells the cases apart, and turns no other token character into a dash.
+bool differsOnlyInCase(std::string_view name, std::string_view plain) {
+    return std::equal(name.begin(), name.end(), plain.begin(), [](char given, char p) { return (given | 0x20) == p; });
+}
+
+} // namespace
+
+FieldName classifyField(std::string_view name) {
+    if (name.size() < knownByLength.size()) {
+        for (const auto& known : knownByLength[name.size()]) {
+            if (known.name.empty())
+                break;
+            if (!spells(name.back(), known.name.back()))
+                continue;
+            if (differsOnlyInCase(name, known.name))
+                return known.kind;
+            if (startsLike(name, known.name))
+                return FieldName::Penstock;
+        }
+    }
+    return startsLike(name, "x-penstock-") ? FieldName::Penstock : FieldName::Other;
+}
+
+bool equalsIgnoringCase(std::string_view text, std::string_view other) {
+    return std::equal(text.begin(), text.end(), other.begin(), other.end(),
+                      [](char a, char b) { return absl::ascii_tolower(a) == absl::ascii_tolower(b); });
+}
+
+void MessageHead::appendFields(std::string& out, std::uint32_t omitted) const {
+    for (const auto& field : fields)
+        if ((omitted & bit(field.kind)) == 0)
+            append(out, field.name, ": ", field.value, "\r\n");
+}
+
+void RequestHead::moveTo(std::string& storage) {
+    storage.assign(bytes);
+    const auto move = [&storage, from = bytes.data()](std::string_view& view) {
+        view = view.empty() ? std::string_view() : std::string_view(storage).substr(view.data() - from, view.size());
+    };
+    move(method);
+    move(target);
+    for (auto& field : fields) {
+        move(field.name);
+        move(field.value);
+    }
+    bytes = storage;
+}
+
+} // namespace penstock

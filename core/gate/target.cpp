@@ -1,0 +1,74 @@
+#include "core/gate/target.h"
+
+#include <absl/strings/ascii.h>
+
+#include <algorithm>
+
+namespace penstock {
+namespace {
+
+/// The length of "http://" or "https://" at the start, else 0.
+std::size_t schemeLength(std::string_view target) {
+    for (const std::string_view scheme : {"http://", "https://"})
+        if (equalsIgnoringCase(target.substr(0, scheme.size()), scheme))
+            return scheme.size();
+    return 0;
+}
+
+bool isSoundHost(std::string_view host) {
+    return std::all_of(host.begin(), host.end(), [](char c) {
+        return absl::ascii_isalnum(c) || c == '.' || c == ':' ||
+               std::string_view("-_~[]%").find(c) != std::string::npos;
+    });
+}
+
+bool hasEscapedControl(std::string_view path) {
+    for (auto at = path.find('%'); at != std::string_view::npos && at + 2 < path.size(); at = path.find('%', at + 1)) {
+        const bool low = (path[at + 1] == '0' || path[at + 1] == '1') && absl::ascii_isxdigit(path[at + 2]);
+        if (low || equalsIgnoringCase(path.substr(at + 1, 2), "7f"))
+            return true;
+    }
+    return false;
+}
+
+} // namespace
+
+Target::Target(std::string_view target) {
+    if (const std::size_t scheme = target.starts_with('/') ? 0 : schemeLength(target)) {
+        target.remove_prefix(scheme);
+        authority = target.substr(0, target.find_first_of("/?"));
+        target.remove_prefix(authority.size());
+    }
+    path = target.substr(0, target.find('?'));
+    query = target.substr(path.size());
+    if (path.empty())
+        path = "/";
+}
+
+bool isSoundTarget(std::string_view method, std::string_view target) {
+    if (target == "*")
+        return method == "OPTIONS";
+    const Target parts(target);
+    const bool knownForm = target.starts_with('/') || (!parts.authority.empty() && isSoundHost(parts.authority));
+    return knownForm && method != "CONNECT" && target.find('#') == std::string_view::npos &&
+           !hasEscapedControl(parts.path);
+}
+
+bool isSoundRequest(const RequestHead& head) {
+    // With two of these, the gate and the backend might each believe a different one.
+    constexpr auto single = fieldSet(FieldName::Host, FieldName::ApiKey, FieldName::Authorization);
+    std::uint32_t seen = 0;
+    for (const auto& field : head.fields) {
+        if (seen & single & MessageHead::bit(field.kind))
+            return false;
+        seen |= MessageHead::bit(field.kind);
+    }
+    return (head.has(FieldName::Host) || !head.http11) && isSoundHost(head[FieldName::Host]) &&
+           isSoundTarget(head.method, head.target);
+}
+
+std::string_view hostOf(const RequestHead& head) {
+    return head.target.starts_with('/') || head.target == "*" ? head[FieldName::Host] : Target(head.target).authority;
+}
+
+} // namespace penstock

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "core/gate/message.h"
+
+namespace penstock {
+
+/// A request target, taken apart.
+struct Target {
+    std::string_view authority; ///< Only in the absolute form.
+    std::string_view path;      ///< Never empty.
+    std::string_view query;     ///< With its `?`.
+
+    explicit Target(std::string_view target);
+};
+
+/// Whether it has one of the forms that a server takes, no fragment, and no escaped control character in its path.
+bool isSoundTarget(std::string_view method, std::string_view target);
+/// Whether the target is sound, and the request leaves no doubt about its host or its key.
+bool isSoundRequest(const RequestHead& head);
+/// The host that the request is for; empty if an HTTP/1.0 client did not say.
+std::string_view hostOf(const RequestHead& head);
+
+} // namespace penstock

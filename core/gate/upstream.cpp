@@ -1,0 +1,99 @@
+#include "core/gate/upstream.h"
+
+#include "core/gate/append.h"
+#include "core/gate/exchange.h"
+#include "core/gate/target.h"
+#include "core/policy/fault.h"
+#include "core/policy/path.h"
+#include "core/policy/text.h"
+
+#include <boost/url/parse.hpp>
+#include <spdlog/spdlog.h>
+
+#include <algorithm>
+
+namespace penstock {
+namespace {
+
+boost::urls::url_view parseUpstreamUrl(const std::string& text) {
+    using boost::urls::scheme;
+    const auto url = boost::urls::parse_uri(text);
+    if (text.find('@') != std::string::npos && (!url || url->has_userinfo()))
+        throw InvalidInput("upstream", "a user name or password in the URL is not supported");
+    if (!url || (url->scheme_id() != scheme::http && url->scheme_id() != scheme::https) || url->host().empty() ||
+        (url->has_port() && url->port_number() == 0))
+        throw InvalidInput("upstream", inQuotes(text) + " is not a URL such as http://127.0.0.1:3000");
+    if (url->has_query() || url->has_fragment())
+        throw InvalidInput("upstream", "the URL may have a path, but no query or fragment");
+    return *url;
+}
+
+void appendForwardedFor(std::string& out, const RequestHead& head, Address peer) {
+    out += "X-Forwarded-For: ";
+    if (head.has(FieldName::ForwardedFor))
+        for (const auto& field : head.fields)
+            if (field.kind == FieldName::ForwardedFor && !field.value.empty())
+                append(out, field.value, ", ");
+    append(out, peer.text(), "\r\n");
+}
+
+} // namespace
+
+Upstream::Upstream(const ProxyOptions& options) : options_(options) {
+    const auto url = parseUpstreamUrl(options_.url);
+    isSecure_ = url.scheme_id() == boost::urls::scheme::https;
+    if (options.caFile && !isSecure_)
+        throw InvalidInput("upstream", "a CA file is only of use with an https URL");
+    authority_ = std::string(url.encoded_host_and_port());
+    basePath_ = std::string(url.encoded_path());
+    basePath_.erase(basePath_.find_last_not_of('/') + 1);
+    const std::uint16_t defaultPort = isSecure_ ? 443 : 80;
+    dialer_.emplace(url.host_address(), url.has_port() ? url.port_number() : defaultPort,
+                    isSecure_ ? std::optional(TlsContext::forClient(options.caFile)) : std::nullopt);
+}
+
+bool Upstream::covers(std::string_view target) const {
+    if (basePath_.empty() || !isAmbiguous(Target(target).path))
+        return true;
+    // Under a base that no client can name, so that a path cannot climb out and back in, past the policy's routes.
+    constexpr std::string_view base = "/#";
+    const auto readings = pathReadings(std::string(base).append(Target(target).path));
+    return std::all_of(readings.begin(), readings.end(), [&](const auto& path) { return path.starts_with(base); });
+}
+
+void Upstream::appendHead(std::string& out, Exchange& exchange) const {
+    const RequestHead& head = exchange.request();
+    const Ticket& ticket = exchange.ticket();
+    const Target target(head.target);
+    // An application builds its links from Host, but a certificate is for the upstream's own name.
+    const std::string_view clientsHost = hostOf(head);
+    const bool keepsHost = !isSecure_ && !clientsHost.empty();
+    append(out, head.method, " ", head.target == "*" ? std::string_view() : basePath_, target.path, target.query,
+           " HTTP/1.1\r\nHost: ", keepsHost ? clientsHost : authority_, "\r\n");
+
+    const bool trusted = ticket.caller && ticket.caller->viaTrustedProxy;
+    constexpr auto replaced = connectionFields | fieldSet(FieldName::Host, FieldName::ForwardedFor, FieldName::Penstock,
+                                                          FieldName::Simulated);
+    constexpr auto forgeable = fieldSet(FieldName::Forwarded, FieldName::ForwardedHost, FieldName::ForwardedProto);
+    head.appendFields(out, trusted ? replaced : replaced | forgeable);
+    appendForwardedFor(out, head, exchange.peer());
+    if (!trusted || !head.has(FieldName::ForwardedProto))
+        out += exchange.isSecure() ? "X-Forwarded-Proto: https\r\n" : "X-Forwarded-Proto: http\r\n";
+    if (!keepsHost && !clientsHost.empty() && (!trusted || !head.has(FieldName::ForwardedHost)))
+        append(out, "X-Forwarded-Host: ", clientsHost, "\r\n");
+    ticket.introduce(out);
+
+    if (head.contentLength)
+        append(out, "Content-Length: ", Digits(*head.contentLength), "\r\n");
+    out += head.framing == Framing::Chunks ? "Transfer-Encoding: chunked\r\n\r\n"
+           : head.wantsWebSocket           ? "Connection: Upgrade\r\nUpgrade: websocket\r\n\r\n"
+                                           : "\r\n";
+}
+
+void Upstream::complain(std::string_view why, Instant now) {
+    if (Instant quietUntil = quietUntil_;
+        now >= quietUntil && quietUntil_.compare_exchange_strong(quietUntil, now + std::chrono::seconds(10)))
+        spdlog::warn("Upstream {}: {}", options_.url, why);
+}
+
+} // namespace penstock
