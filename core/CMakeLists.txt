@@ -1,6 +1,9 @@
 # From the bottom up: a folder includes only those before it.
 add_subdirectory(policy)
 add_subdirectory(limiter)
+if(NOT PENSTOCK_ENGINE)
+  return()
+endif()
 add_subdirectory(stats)
 add_subdirectory(gate)
 add_subdirectory(store)

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace penstock {
+
+/// Penstock's limiter inside any program: no Qt, sockets, threads or files. Link Penstock::limiter.
+/// It keeps usage in memory only. Any number of threads may call it at once.
+/// Bad arguments throw std::runtime_error, which names each fault.
+class RateLimiter {
+public:
+    struct Request {
+        std::string_view address; ///< The peer's IP address.
+        std::string_view key;     ///< The API key, if it sent one.
+        std::string_view method = "GET";
+        std::string_view target = "/";
+        std::vector<std::string_view> forwardedFor; ///< Its X-Forwarded-For lines.
+    };
+
+    /// The values of X-RateLimit-Limit, -Remaining and -Reset, and the name of the limit that they describe.
+    struct Quota {
+        std::string_view name; ///< Good for the life of the process.
+        std::uint32_t limit = 0;
+        std::uint32_t remaining = 0;
+        std::chrono::sys_seconds reset;
+    };
+
+    struct Answer {
+        int status = 200;      ///< 200 if admitted; else 401, 403 or 429.
+        std::string_view code; ///< Such as "RATE_LIMITED". Good for the life of the process.
+        std::optional<Quota> quota;
+        std::chrono::seconds retryAfter{};
+        /// On a tier with `max_in_flight`, the request is unfinished until this is released. The limiter must outlive
+        /// it.
+        std::shared_ptr<void> inFlight;
+
+        bool admitted() const { return status == 200; }
+    };
+
+    /// Takes the text of a policy file.
+    explicit RateLimiter(std::string_view policy);
+    ~RateLimiter();
+
+    /// Applies from the next request, and keeps what was used. Accounts whose tier it lacks are on `anonymous`.
+    void setPolicy(std::string_view policy);
+    /// Keys with the same `account` share a quota, and the tier that was given last.
+    void setKey(std::string_view secret, std::string_view account, std::string_view tier);
+    void removeKey(std::string_view secret);
+
+    /// Decides, and charges the request if it is admitted.
+    Answer check(const Request& request);
+    /// The same at a time of the caller's, for tests. Use one form or the other on a limiter, never both.
+    Answer check(const Request& request, std::chrono::system_clock::time_point time);
+
+private:
+    struct Parts;
+    std::unique_ptr<Parts> parts_;
+};
+
+} // namespace penstock

@@ -1,0 +1,53 @@
+#include "tests/support/test_main.h"
+
+#include <penstock/rate_limiter.h>
+
+using namespace std::literals;
+
+namespace penstock::test {
+
+class EmbeddingTest : public QObject {
+    Q_OBJECT
+
+    static constexpr std::string_view policy =
+        "tiers.anonymous = { limits = [{ requests = 1, per = '1m' }] }\n"
+        "tiers.pro = { limits = [{ requests = 9, per = '1m' }], max_in_flight = 1 }";
+    static constexpr std::chrono::sys_seconds noon{1'800'000'000s};
+
+private slots:
+    void limitsAddressesAndKeepsUsageAcrossPolicies() {
+        RateLimiter limiter(policy);
+        QVERIFY(limiter.check({"192.0.2.1"}, noon).quota->reset == noon + 1min);
+        const auto refusal = limiter.check({"192.0.2.1:4000"}, noon + 40s);
+        QCOMPARE(refusal.status, 429);
+        QCOMPARE(refusal.retryAfter.count(), 20);
+        limiter.setPolicy("tiers.anonymous.limits = [{ requests = 5, per = '1m' }]");
+        QCOMPARE(limiter.check({"192.0.2.1"}, noon + 40s).quota->remaining, 3U);
+    }
+
+    void keysShareTheirAccountAndItsPlaces() {
+        RateLimiter limiter(policy);
+        limiter.setKey("first", "shop", "pro");
+        limiter.setKey("second", "shop", "pro");
+        auto running = limiter.check({"192.0.2.1", "first"}, noon);
+        QCOMPARE(limiter.check({"192.0.2.2", "second"}, noon).code, "TOO_MANY_IN_FLIGHT"sv);
+        running.inFlight.reset();
+        QCOMPARE(limiter.check({"192.0.2.2", "second"}, noon).quota->remaining, 7U);
+        limiter.removeKey("second");
+        QCOMPARE(limiter.check({"192.0.2.2", "second"}, noon).quota->limit, 1U);
+    }
+
+    void badArgumentsThrowAndChangeNothing() {
+        RateLimiter limiter(policy);
+        QVERIFY_THROWS_EXCEPTION(std::runtime_error, limiter.setPolicy("tiers = 1"));
+        QVERIFY_THROWS_EXCEPTION(std::runtime_error, limiter.setKey("first", "shop", "gold"));
+        QVERIFY_THROWS_EXCEPTION(std::runtime_error, limiter.check({"nowhere"}, noon));
+        QCOMPARE(limiter.check({"192.0.2.1", "first"}, noon).quota->limit, 1U);
+    }
+};
+
+PENSTOCK_TEST(EmbeddingTest);
+
+} // namespace penstock::test
+
+#include "embedding_test.moc"
