@@ -14,6 +14,8 @@ penstock_library(traffic
     html_report.cpp
     outcome.cpp cause_book.cpp schedule.cpp pacer.cpp simulated_client.cpp cast.cpp crowd.cpp simulation.cpp
     line_reader.cpp log_line.cpp recording.cpp playback.cpp suggest.cpp replay.cpp
+    gate_answer.cpp gate_caller.cpp
+    live_run.cpp live_runs.cpp
     ${CMAKE_CURRENT_BINARY_DIR}/ready_scenarios.cpp
   PUBLIC Penstock::limiter
-  PRIVATE absl::time ZLIB::ZLIB)
+  PRIVATE Penstock::gate absl::time ZLIB::ZLIB)

@@ -54,7 +54,9 @@ void Cast::openAccount(Seat seat, Snapshot& snapshot) {
     auto customer = std::make_unique<Customer>();
     customer->secret = makeSecret("sk-sim-");
     customer->account = {.id = AccountId::random(), .name = nameAt(seat)};
-    customer->key = {.id = KeyId::random(), .account = customer->account.id, .hash = hashSecret(customer->secret)};
+    // As for a real key with an account of its own: a reset finds the counts by key under this id.
+    customer->key = {
+        .id = {customer->account.id.value}, .account = customer->account.id, .hash = hashSecret(customer->secret)};
     snapshot.put(customer->key);
     byAccount_[customer->account.id] = seat;
     troupes_[seat.group].members[seat.client].customer = std::move(customer);

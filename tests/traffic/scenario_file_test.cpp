@@ -103,6 +103,17 @@ private slots:
             QVERIFY2(simulate(scenario, defaultPolicy()).result.passed(), name.c_str());
         }
     }
+
+    void theDemosRefusalsStopWhenItsTierIsRaised() {
+        auto demo = readyScenario("demo")->read();
+        demo.duration = std::chrono::minutes(5);
+        const auto before = simulate(demo, defaultPolicy()).result;
+        QVERIFY(before.groups[0].firstRefused.value() < std::chrono::seconds(7));
+        QCOMPARE(before.total().refused(), before.groups[0].tally.limited);
+        auto raised = defaultPolicy();
+        raised.tier("free")->limits[0].requests = 1000;
+        QCOMPARE(simulate(demo, raised).result.total().refused(), 0);
+    }
 };
 
 PENSTOCK_TEST(ScenarioFileTest);
