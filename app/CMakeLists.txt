@@ -1,5 +1,5 @@
 penstock_library(command_line
-  SOURCES run_program.cpp command.cpp terminal.cpp output.cpp serve_options.cpp connection.cpp
+  SOURCES run_program.cpp command.cpp terminal.cpp output.cpp serve_options.cpp managed_engine.cpp
   PUBLIC Penstock::client $<TARGET_NAME_IF_EXISTS:Penstock::engine>
   PRIVATE CLI11::CLI11 spdlog::spdlog)
 # CLI11 is slow to compile and runs once, so it is kept apart and unoptimised.

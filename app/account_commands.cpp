@@ -46,13 +46,13 @@ json::object accountFieldsOf(const Arguments& arguments) {
 ExitStatus createAccount(const Arguments& arguments) {
     auto fields = accountFieldsOf(arguments);
     fields["name"] = arguments.text("NAME");
-    Connection engine(arguments);
+    ManagedEngine engine(arguments);
     const auto account = engine.api().call({.method = "POST", .path = "/v1/accounts", .json = fields}).json;
     return printResult(arguments, account, accountDetails(account));
 }
 
 ExitStatus listAccounts(const Arguments& arguments) {
-    Connection engine(arguments);
+    ManagedEngine engine(arguments);
     printList(engine.api(),
               {queryOf("/v1/accounts", arguments, {"--tier"}),
                {{"ID", "id"},
@@ -67,7 +67,7 @@ ExitStatus listAccounts(const Arguments& arguments) {
 }
 
 ExitStatus showAccount(const Arguments& arguments) {
-    Connection engine(arguments);
+    ManagedEngine engine(arguments);
     const auto account = findAccount(engine.api(), arguments.text("ACCOUNT"));
     return printResult(arguments, account, accountDetails(account));
 }
@@ -76,14 +76,14 @@ ExitStatus updateAccount(const Arguments& arguments) {
     const auto fields = accountFieldsOf(arguments);
     if (fields.empty())
         throw InvalidInput("", "say what to change; --help lists the options");
-    Connection engine(arguments);
+    ManagedEngine engine(arguments);
     const auto path = accountPath(findAccount(engine.api(), arguments.text("ACCOUNT")));
     const auto account = engine.api().call({.method = "PATCH", .path = path, .json = fields}).json;
     return printResult(arguments, account, accountDetails(account));
 }
 
 ExitStatus deleteAccount(const Arguments& arguments) {
-    Connection engine(arguments);
+    ManagedEngine engine(arguments);
     const auto account = findAccount(engine.api(), arguments.text("ACCOUNT"));
     const auto label = fmt::format("the account {} and its {}", inQuotes(textAt(account, "name")),
                                    counted(numberAt(account, "keys"), "key"));

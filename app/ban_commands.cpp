@@ -28,14 +28,14 @@ ExitStatus createBan(const Arguments& arguments) {
     fields["target"] = arguments.text("TARGET");
     const auto length = arguments.duration("--for");
     const auto term = length ? "for " + describeDuration(*length) : "until the ban is lifted";
-    Connection engine(arguments);
+    ManagedEngine engine(arguments);
     confirm(arguments, fmt::format("Refuse every request from {} {}?", inQuotes(arguments.text("TARGET")), term));
     const auto ban = engine.api().call({.method = "POST", .path = "/v1/bans", .json = fields}).json;
     return printResult(arguments, ban, fmt::format("{} is banned {} ({}).", bannedName(ban), term, textAt(ban, "id")));
 }
 
 ExitStatus listBans(const Arguments& arguments) {
-    Connection engine(arguments);
+    ManagedEngine engine(arguments);
     printList(engine.api(), {{.path = "/v1/bans"}, banColumns(), "Nobody is banned."}, arguments);
     return ExitStatus::Done;
 }
@@ -61,7 +61,7 @@ json::array findBans(AdminClient& api, const std::string& name) {
 }
 
 ExitStatus liftBan(const Arguments& arguments) {
-    Connection engine(arguments);
+    ManagedEngine engine(arguments);
     const auto bans = findBans(engine.api(), arguments.text("BAN"));
     for (const auto& ban : bans)
         engine.api().call({.method = "DELETE", .path = "/v1/bans/" + textAt(ban, "id")});

@@ -21,7 +21,7 @@ std::string clientState(const json::value& client) {
 }
 
 ExitStatus listClients(const Arguments& arguments) {
-    Connection engine(arguments);
+    ManagedEngine engine(arguments);
     printList(engine.api(),
               {queryOf("/v1/clients", arguments, {"--sort", "--tier"}),
                {{"CLIENT", "client"},
@@ -117,7 +117,7 @@ ExitStatus explainClient(const Arguments& arguments) {
         period += fmt::format(" {} {}", bound, time);
     request.query.emplace_back("client", arguments.text("CLIENT"));
 
-    Connection engine(arguments);
+    ManagedEngine engine(arguments);
     const auto explanation = engine.api().call(request).json;
     return printResult(arguments, explanation, explanationText(explanation, period));
 }
@@ -126,7 +126,7 @@ ExitStatus listRefusals(const Arguments& arguments) {
     auto columns = refusalColumns();
     columns.insert(columns.begin(), {{"CLIENT", "client"}, {"NAME", "name"}});
     const auto request = queryOf("/v1/refusals", arguments, {"--client"});
-    Connection engine(arguments);
+    ManagedEngine engine(arguments);
     printList(engine.api(), {request, columns, "No refusals are on record.", 50}, arguments);
     return ExitStatus::Done;
 }
@@ -135,7 +135,7 @@ ExitStatus resetClient(const Arguments& arguments) {
     auto fields = fieldsOf(arguments, {"--limit"});
     const auto what =
         arguments.has("--limit") ? "the limit " + inQuotes(arguments.text("--limit")) : "all but its calendar limits";
-    Connection engine(arguments);
+    ManagedEngine engine(arguments);
     const auto client =
         engine.api().call({.path = "/v1/explain", .query = {{"client", arguments.text("CLIENT")}}}).json;
     const auto name = inQuotes(textAt(client, "name"));

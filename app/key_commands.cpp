@@ -69,13 +69,13 @@ ExitStatus createKey(const Arguments& arguments) {
         throw InvalidInput("", "give --tier, or --account to share an account's quota");
     auto fields = keyFieldsOf(arguments);
     fields["name"] = arguments.text("NAME");
-    Connection engine(arguments);
+    ManagedEngine engine(arguments);
     return printKeyWithSecret(arguments,
                               engine.api().call({.method = "POST", .path = "/v1/keys", .json = fields}).json);
 }
 
 ExitStatus listKeys(const Arguments& arguments) {
-    Connection engine(arguments);
+    ManagedEngine engine(arguments);
     printList(engine.api(),
               {queryOf("/v1/keys", arguments, {"--account"}),
                {{"ID", "id"},
@@ -92,7 +92,7 @@ ExitStatus listKeys(const Arguments& arguments) {
 }
 
 ExitStatus showKey(const Arguments& arguments) {
-    Connection engine(arguments);
+    ManagedEngine engine(arguments);
     const auto key = findKey(engine.api(), arguments.text("KEY"));
     return printResult(arguments, key, keyDetails(key));
 }
@@ -101,7 +101,7 @@ ExitStatus updateKey(const Arguments& arguments) {
     const auto fields = keyFieldsOf(arguments);
     if (fields.empty())
         throw InvalidInput("", "say what to change; --help lists the options");
-    Connection engine(arguments);
+    ManagedEngine engine(arguments);
     const auto path = keyPath(findKey(engine.api(), arguments.text("KEY")));
     const auto key = engine.api().call({.method = "PATCH", .path = path, .json = fields}).json;
     return printResult(arguments, key, keyDetails(key));
@@ -110,7 +110,7 @@ ExitStatus updateKey(const Arguments& arguments) {
 ExitStatus rotateKey(const Arguments& arguments) {
     const auto fields = keyFieldsOf(arguments);
     const auto grace = arguments.duration("--grace");
-    Connection engine(arguments);
+    ManagedEngine engine(arguments);
     const auto key = findKey(engine.api(), arguments.text("KEY"));
     confirm(arguments, fmt::format("Rotate {}? Its secret stops working {}.", keyLabel(key),
                                    grace ? "in " + describeDuration(*grace) : "at once"));
@@ -119,7 +119,7 @@ ExitStatus rotateKey(const Arguments& arguments) {
 }
 
 ExitStatus deleteKey(const Arguments& arguments) {
-    Connection engine(arguments);
+    ManagedEngine engine(arguments);
     const auto key = findKey(engine.api(), arguments.text("KEY"));
     confirm(arguments, fmt::format("Delete {}? This cannot be undone.", keyLabel(key)));
     engine.api().call({.method = "DELETE", .path = keyPath(key)});

@@ -59,7 +59,7 @@ json::value sendImport(const Arguments& arguments, std::string text) {
     if (arguments.has("--dry-run"))
         request.query.emplace_back("dry_run", "true");
 
-    Connection engine(arguments);
+    ManagedEngine engine(arguments);
     try {
         return engine.callPatiently(std::move(request), "Importing").json;
     } catch (const AdminError& error) {
@@ -110,7 +110,7 @@ ExitStatus importKeys(const Arguments& arguments) {
 }
 
 ExitStatus exportKeys(const Arguments& arguments) {
-    Connection engine(arguments);
+    ManagedEngine engine(arguments);
     if (formatOf(arguments) == Format::Json)
         printList(engine.api(), {{.path = "/v1/keys"}}, arguments);
     else

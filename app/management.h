@@ -1,6 +1,6 @@
 #pragma once
 
-#include "app/connection.h"
+#include "app/managed_engine.h"
 #include "app/output.h"
 #include "app/terminal.h"
 

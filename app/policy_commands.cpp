@@ -62,7 +62,7 @@ std::string policyDifference(const json::value& outcome) {
 
 /// Shows what the request would change, asks, and makes just that change: if the policy moves meanwhile, it is refused.
 ExitStatus previewThenChange(const Arguments& arguments, AdminRequest request) {
-    Connection engine(arguments);
+    ManagedEngine engine(arguments);
     auto dryRun = request;
     dryRun.query.emplace_back("dry_run", "true");
     const auto preview = engine.api().call(dryRun);
@@ -93,7 +93,7 @@ std::optional<json::value> comparePolicy(const Arguments& arguments, const Polic
     if (!engineNamed && runningEngines().empty() && !std::filesystem::exists(defaultDataFolder(), unreadable))
         return std::nullopt;
     try {
-        return Connection(arguments).api().call(file.request("POST", "/v1/policy/check")).json;
+        return ManagedEngine(arguments).api().call(file.request("POST", "/v1/policy/check")).json;
     } catch (const std::runtime_error& error) {
         if (engineNamed)
             throw;
@@ -133,7 +133,7 @@ ExitStatus rollBackPolicy(const Arguments& arguments) {
 
 ExitStatus exportPolicy(const Arguments& arguments) {
     const auto revision = revisionOf(arguments);
-    Connection engine(arguments);
+    ManagedEngine engine(arguments);
     const auto policy =
         revision ? engine.api().call({.path = fmt::format("/v1/policy/revisions/{}", *revision)}).json.at("policy")
                  : engine.api().call({.path = "/v1/policy"}).json;
@@ -141,7 +141,7 @@ ExitStatus exportPolicy(const Arguments& arguments) {
 }
 
 ExitStatus listRevisions(const Arguments& arguments) {
-    Connection engine(arguments);
+    ManagedEngine engine(arguments);
     printList(engine.api(),
               {.request = {.path = "/v1/policy/revisions"},
                .columns = {{"REVISION", "revision"},

@@ -14,7 +14,7 @@ namespace fs = std::filesystem;
 namespace json = boost::json;
 
 ExitStatus showStatus(const Arguments& arguments) {
-    Connection engine(arguments);
+    ManagedEngine engine(arguments);
     const auto status = engine.api().call({.path = "/v1/status"}).json;
     const auto backend = [](const json::value& item) {
         return std::string(trimmed(textAt(item, "backend/kind") + ' ' + textAt(item, "backend/target")));
@@ -71,7 +71,7 @@ ExitStatus showUsage(const Arguments& arguments) {
         request.query.emplace_back("to", formatTime(std::chrono::sys_days((month + std::chrono::months(1)) / 1)));
     }
 
-    Connection engine(arguments);
+    ManagedEngine engine(arguments);
     const json::value summary =
         printList(engine.api(), {request, usageColumns(arguments.text("--by")), "No key was used."}, arguments);
     if (formatOf(arguments) == Format::Table)
@@ -88,7 +88,7 @@ ExitStatus showAudit(const Arguments& arguments) {
     if (formatOf(arguments) == Format::Csv)
         columns.insert(columns.end(), {{"BEFORE", "before"}, {"AFTER", "after"}});
     const auto request = queryOf("/v1/audit", arguments);
-    Connection engine(arguments);
+    ManagedEngine engine(arguments);
     printList(engine.api(), {request, columns, "No change is on record.", 50}, arguments);
     return ExitStatus::Done;
 }
@@ -98,7 +98,7 @@ ExitStatus backUp(const Arguments& arguments) {
     if (fs::exists(folder) && !(fs::is_directory(folder) && fs::is_empty(folder)))
         throw InvalidInput("", fmt::format("{} is in the way; a backup needs a new or empty folder", folder.string()));
 
-    Connection engine(arguments);
+    ManagedEngine engine(arguments);
     auto listing = engine.api().call({.path = "/v1/backup"}).json;
     fs::create_directories(folder.parent_path());
     if (fs::create_directory(folder))

@@ -230,14 +230,16 @@ json::object AdminClient::eachPage(AdminRequest request, const std::function<boo
     if (std::none_of(request.query.begin(), request.query.end(), isLimit))
         request.query.emplace_back("limit", "1000");
 
+    std::optional<json::object> otherFields;
     for (auto next = request;;) {
         auto page = std::move(call(next).json.as_object());
         const bool wanted = receive(page.at("items").as_array());
+        page.erase("items");
+        if (!otherFields)
+            otherFields = page;
         const auto* cursor = page.at("next").if_string();
-        if (!wanted || !cursor) {
-            page.erase("items");
-            return page;
-        }
+        if (!wanted || !cursor)
+            return *otherFields;
         next.query = request.query;
         next.query.emplace_back("cursor", *cursor);
     }

@@ -6,8 +6,8 @@ namespace penstock {
 
 using namespace std::chrono_literals;
 
-void Activity::add(const Outcome& outcome, const Counts& counts) {
-    const auto slice = sliceOf(outcome.second);
+void Activity::add(const RequestKind& kind, const Counts& counts) {
+    const auto slice = sliceOf(kind.second);
     const auto newest = sliceOf(lastSeen_);
     const bool clockSteppedBack = slice <= newest - sliceCount;
     if (clockSteppedBack)
@@ -17,11 +17,11 @@ void Activity::add(const Outcome& outcome, const Counts& counts) {
     slices_[slice % sliceCount].add(counts);
 
     total_ += counts;
-    firstSeen_ = std::min(firstSeen_, outcome.second);
-    if (outcome.second >= lastSeen_ || clockSteppedBack) {
-        lastSeen_ = outcome.second;
-        tier_ = outcome.tier;
-        key_ = outcome.keyIfAny();
+    firstSeen_ = std::min(firstSeen_, kind.second);
+    if (kind.second >= lastSeen_ || clockSteppedBack) {
+        lastSeen_ = kind.second;
+        tier_ = kind.tier;
+        key_ = kind.keyIfAny();
     }
 }
 
@@ -46,12 +46,12 @@ ClientActivity Activity::report(const ClientId& client, WallTime now) const {
             .lastSeen = lastSeen_};
 }
 
-void ActivityBook::add(const Outcome& outcome, const Counts& counts) {
+void ActivityBook::add(const RequestKind& kind, const Counts& counts) {
     // Until the next tidy(), a full shelf only takes on a client that is plainly busy.
     constexpr std::uint64_t plainlyBusy = 8;
-    auto& [capacity, clients] = shelves_[outcome.client.account() ? 1 : 0];
-    if (clients.size() < capacity || counts.requests() >= plainlyBusy || clients.contains(outcome.client))
-        clients[outcome.client].add(outcome, counts);
+    auto& [capacity, clients] = shelves_[kind.client.account() ? 1 : 0];
+    if (clients.size() < capacity || counts.requests() >= plainlyBusy || clients.contains(kind.client))
+        clients[kind.client].add(kind, counts);
 }
 
 const Activity* ActivityBook::find(const ClientId& client) const {

@@ -4,22 +4,22 @@
 
 namespace penstock {
 
-void LifetimeCounters::add(const Outcome& outcome, const Tally& tally) {
-    const Source source{outcome.tier, outcome.client.simulated};
+void LifetimeCounters::add(const RequestKind& kind, const Tally& tally) {
+    const Source source{kind.tier, kind.client.simulated};
     auto& counts = sources_[source];
-    counts.requests[outcome.verdict] += tally.requests;
-    if (outcome.verdict == Verdict::Admitted && !outcome.preflight)
+    counts.requests[kind.verdict] += tally.requests;
+    if (kind.verdict == Verdict::Admitted && !kind.preflight)
         counts.cost += tally.cost;
-    if (outcome.enteredStep)
+    if (kind.enteredStep)
         counts.penaltySteps += tally.requests;
 
-    if (outcome.limit->empty())
+    if (kind.limit->empty())
         return;
-    std::pair labels{source, outcome.limit};
+    std::pair labels{source, kind.limit};
     if (limits_.size() >= maxLimitLabels && !limits_.contains(labels))
         labels.second = Name("(other)");
     auto& limit = limits_[labels];
-    (outcome.wouldRefuse ? limit.wouldRefuse : limit.refused) += tally.requests;
+    (kind.wouldRefuse ? limit.wouldRefuse : limit.refused) += tally.requests;
 }
 
 std::vector<Metric> LifetimeCounters::metrics(const Policy& policy) const {

@@ -41,7 +41,7 @@ struct Stats::Books {
     /// The same, and does what is due once a second.
     std::unique_lock<std::mutex> open(Now now);
     void enter(const Tallies& tallies);
-    void enter(const Outcome& outcome, const Tally& tally);
+    void enter(const RequestKind& kind, const Tally& tally);
     void enter(const LedgerDelta& delta);
     std::optional<Standing> tightestStanding(const ClientId& client, Now now) const;
     ClientActivity report(const ClientId& client, const Activity& activity, Now now) const;
@@ -97,24 +97,24 @@ void Stats::Books::enter(const Tallies& tallies) {
         enter(line->first, line->second);
 }
 
-void Stats::Books::enter(const Outcome& outcome, const Tally& tally) {
-    const auto counts = outcome.times(tally.requests);
+void Stats::Books::enter(const RequestKind& kind, const Tally& tally) {
+    const auto counts = kind.times(tally.requests);
     totals += counts;
-    counters.add(outcome, tally);
-    tiers[outcome.tier].add(outcome.second, counts);
-    if (outcome.crowd)
+    counters.add(kind, tally);
+    tiers[kind.tier].add(kind.second, counts);
+    if (kind.crowd)
         return;
 
-    activities.add(outcome, counts);
-    charts.add(outcome, counts);
-    if (outcome.objected())
-        refusals.add({outcome.client, outcome.keyIfAny(), outcome.tier, outcome.verdict, outcome.limit, outcome.route,
-                      outcome.second, outcome.second, tally.requests});
+    activities.add(kind, counts);
+    charts.add(kind, counts);
+    if (kind.objected())
+        refusals.add({kind.client, kind.keyIfAny(), kind.tier, kind.verdict, kind.limit, kind.route, kind.second,
+                      kind.second, tally.requests});
 
-    const auto* account = outcome.client.account();
-    if (account && !outcome.client.simulated && !outcome.preflight)
-        enter(LedgerDelta{std::chrono::floor<std::chrono::hours>(outcome.second), *account, outcome.key,
-                          counts.admitted, counts.admitted > 0 ? tally.cost : 0, counts.refused, outcome.second});
+    const auto* account = kind.client.account();
+    if (account && !kind.client.simulated && !kind.preflight)
+        enter(LedgerDelta{std::chrono::floor<std::chrono::hours>(kind.second), *account, kind.key, counts.admitted,
+                          counts.admitted > 0 ? tally.cost : 0, counts.refused, kind.second});
 }
 
 void Stats::Books::enter(const LedgerDelta& delta) {

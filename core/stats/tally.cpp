@@ -1,11 +1,12 @@
 #include "core/stats/tally.h"
 
+#include <algorithm>
 #include <mutex>
 #include <thread>
 
 namespace penstock {
 
-Counts Outcome::times(std::uint64_t requests) const {
+Counts RequestKind::times(std::uint64_t requests) const {
     if (verdict == Verdict::Admitted)
         return {.admitted = requests, .wouldRefuse = wouldRefuse ? requests : 0};
     return {.refused = requests, .limited = textOf(verdict).status == 429 ? requests : 0};
@@ -19,7 +20,7 @@ void TallyInbox::SpinLock::lock() {
 void TallyInbox::add(const Claim& claim, const Decision& decision, Now now) {
     const auto& identity = claim.identity;
     const auto refusingLimit = !decision.admitted() && decision.standing ? decision.standing->name : none_;
-    Outcome outcome{
+    RequestKind kind{
         .client = identity.client,
         .key = identity.key.value_or(KeyId{}),
         .tier = identity.tier ? identity.tier->name : none_,
@@ -33,34 +34,32 @@ void TallyInbox::add(const Claim& claim, const Decision& decision, Now now) {
     };
 
     const std::lock_guard guard(lock_);
-    auto& tally = lineFor(outcome);
+    auto& tally = lineFor(kind);
     ++tally.requests;
     tally.cost += claim.cost;
 }
 
-Tally& TallyInbox::lineFor(Outcome& outcome) {
-    if (const auto known = tallies_.find(outcome); known != tallies_.end())
+Tally& TallyInbox::lineFor(RequestKind& kind) {
+    if (const auto known = tallies_.find(kind); known != tallies_.end())
         return known->second;
-    if (outcome.client.network() && ++addressLines_ > maxAddressLines) {
-        outcome.client.who = Network{};
-        outcome.crowd = true;
+    if (kind.client.network() && ++addressLines_ > maxAddressLines) {
+        kind.client.who = Network{};
+        kind.crowd = true;
     }
-    return tallies_[outcome];
+    return tallies_[kind];
 }
 
 Tallies TallyInbox::take() {
-    std::unique_lock guard(lock_);
-    const auto lines = tallies_.size();
-    if (lines == 0)
-        return {};
-
-    // The next batch is likely to be as large. Making room for it here keeps allocation off the request path.
-    guard.unlock();
+    // Making room for the next batch here keeps allocation off the request path. Batches vary with how often they are
+    // taken, so the room follows the largest of the last few.
     Tallies taken;
-    taken.reserve(lines);
-    guard.lock();
-    taken.swap(tallies_);
-    addressLines_ = 0;
+    taken.reserve(usualLines_);
+    {
+        const std::lock_guard guard(lock_);
+        taken.swap(tallies_);
+        addressLines_ = 0;
+    }
+    usualLines_ = std::max(taken.size(), usualLines_ * 7 / 8);
     return taken;
 }
 

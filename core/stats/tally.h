@@ -9,7 +9,7 @@
 namespace penstock {
 
 /// All that the statistics tell apart in a request. Requests that agree in it are counted as one line.
-struct Outcome {
+struct RequestKind {
     ClientId client;
     KeyId key; ///< 0 if there was none.
     Name tier;
@@ -26,12 +26,12 @@ struct Outcome {
     bool objected() const { return verdict != Verdict::Admitted || wouldRefuse; }
     Counts times(std::uint64_t requests) const;
 
-    bool operator==(const Outcome&) const = default;
+    bool operator==(const RequestKind&) const = default;
     template <class Hasher>
-    friend Hasher AbslHashValue(Hasher state, const Outcome& outcome) {
-        const auto when = static_cast<std::uint64_t>(outcome.second.time_since_epoch().count());
-        const auto what = outcome.key.value + (when << 8) + static_cast<std::uint64_t>(outcome.verdict);
-        return Hasher::combine(std::move(state), outcome.client, what, outcome.route);
+    friend Hasher AbslHashValue(Hasher state, const RequestKind& kind) {
+        const auto when = static_cast<std::uint64_t>(kind.second.time_since_epoch().count());
+        const auto what = kind.key.value + (when << 8) + static_cast<std::uint64_t>(kind.verdict);
+        return Hasher::combine(std::move(state), kind.client, what, kind.route);
     }
 };
 
@@ -40,7 +40,7 @@ struct Tally {
     std::uint64_t cost = 0;
 };
 
-using Tallies = absl::flat_hash_map<Outcome, Tally>;
+using Tallies = absl::flat_hash_map<RequestKind, Tally>;
 
 /// What one thread has counted and the statistics have not yet taken.
 class alignas(64) TallyInbox {
@@ -49,6 +49,7 @@ public:
     static constexpr std::size_t maxAddressLines = 14'000;
 
     void add(const Claim& claim, const Decision& decision, Now now);
+    /// For one thread at a time.
     Tallies take();
 
 private:
@@ -60,11 +61,12 @@ private:
         std::atomic<bool> held = false;
     };
 
-    Tally& lineFor(Outcome& outcome);
+    Tally& lineFor(RequestKind& kind);
 
     SpinLock lock_;
     Tallies tallies_;
     std::size_t addressLines_ = 0;
+    std::size_t usualLines_ = 0;
     const Name none_;
 };
 

@@ -72,7 +72,8 @@ void recordNewAddresses(benchmark::State& state) {
             rig.pass(1s);
     }
     state.counters["MB"] = heapMegabytes() - before;
-    rig.pass(61min);
+    for (int minute = 0; minute <= 60; ++minute)
+        rig.pass(1min);
     state.counters["MB_later"] = heapMegabytes() - before;
 }
 BENCHMARK(recordNewAddresses)->Iterations(1'000'000);

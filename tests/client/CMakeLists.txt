@@ -1,0 +1,1 @@
+penstock_tests(client SOURCES admin_client_test.cpp LIBRARIES Penstock::client)

@@ -12,12 +12,12 @@ std::vector<Option> connectionOptions();
 
 /// The admin API of the engine that a command's options point to. If none runs on the data folder, this runs one, with
 /// no gate, for as long as it lives.
-class Connection {
+class ManagedEngine {
 public:
     enum class Need { AnyEngine, RunningEngine };
 
-    explicit Connection(const Arguments& arguments, Need need = Need::AnyEngine);
-    ~Connection();
+    explicit ManagedEngine(const Arguments& arguments, Need need = Need::AnyEngine);
+    ~ManagedEngine();
 
     AdminClient& api() { return *api_; }
     /// Waits for long work, with a progress bar.

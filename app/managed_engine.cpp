@@ -1,4 +1,4 @@
-#include "app/connection.h"
+#include "app/managed_engine.h"
 
 #include "app/serve_options.h"
 #include "app/terminal.h"
@@ -19,13 +19,13 @@ std::vector<Option> connectionOptions() {
     return joined({{dataDir}, connectOptions()});
 }
 
-Connection::Connection(const Arguments& arguments, Need need) {
+ManagedEngine::ManagedEngine(const Arguments& arguments, Need need) {
     api_.emplace(locate(arguments, need));
 }
 
-Connection::~Connection() = default;
+ManagedEngine::~ManagedEngine() = default;
 
-AdminEndpoint Connection::locate(const Arguments& arguments, Need need) {
+AdminEndpoint ManagedEngine::locate(const Arguments& arguments, Need need) {
     if (const auto remote = remoteEndpointOf(arguments)) {
         if (remote->token.empty())
             throw InvalidInput("--connect", "needs the admin token, in PENSTOCK_ADMIN_TOKEN or --token-file");
@@ -52,7 +52,7 @@ AdminEndpoint Connection::locate(const Arguments& arguments, Need need) {
     return endpointOf(engines.front());
 }
 
-AdminEndpoint Connection::open(const std::filesystem::path& folder, Need need) {
+AdminEndpoint ManagedEngine::open(const std::filesystem::path& folder, Need need) {
     if (const auto running = findRunningEngine(folder))
         return endpointOf(*running);
     if (need == Need::RunningEngine)
@@ -70,7 +70,7 @@ AdminEndpoint Connection::open(const std::filesystem::path& folder, Need need) {
     }
 }
 
-AdminReply Connection::callPatiently(AdminRequest request, const std::string& label) {
+AdminReply ManagedEngine::callPatiently(AdminRequest request, const std::string& label) {
     ProgressBar bar(label);
     QTimer timer;
     QObject::connect(&timer, &QTimer::timeout, &timer, [&] { bar.pulse(); });

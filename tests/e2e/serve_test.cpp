@@ -1,0 +1,91 @@
+#include "tests/e2e/program.h"
+#include "tests/support/test_main.h"
+
+#include <csignal>
+
+namespace penstock::test {
+
+class ServeCommandTest : public QObject {
+    Q_OBJECT
+
+    static std::string allowing(int requests) {
+        return "tiers.anonymous.limits = [{ requests = " + std::to_string(requests) + ", per = '1h' }]\n";
+    }
+
+private slots:
+    void aSignalStopsItAndKeepsUsage_data() {
+        QTest::addColumn<int>("signal");
+        QTest::newRow("SIGTERM") << SIGTERM;
+        QTest::newRow("SIGINT") << SIGINT;
+    }
+
+    void aSignalStopsItAndKeepsUsage() {
+        QFETCH(int, signal);
+        const User user;
+        const Words options{"--policy", user.write("policy.toml", allowing(3))};
+        auto first = user.serve(options);
+        QCOMPARE(first.statuses(2), "200 200");
+        QCOMPARE(first.stop(signal).status, 0);
+        QCOMPARE(user.serve(options).statuses(2), "200 429");
+    }
+
+    void sighupReadsThePolicyAgain() {
+        const User user;
+        auto engine = user.serve({"--policy", user.write("policy.toml", allowing(3))});
+        user.write("policy.toml", "tiers.anonymous.limts = []");
+        engine.signal(SIGHUP);
+        QVERIFY(engine.logs("limts"));
+        VERIFY_HAS(engine.get(), "X-RateLimit-Limit: 3\r\n");
+
+        user.write("policy.toml", allowing(50'000));
+        engine.signal(SIGHUP);
+        QTRY_VERIFY_WITH_TIMEOUT(engine.get().find("X-RateLimit-Limit: 50000\r\n") != std::string::npos, 30'000);
+    }
+
+    void optionsComeFromTheEnvironment() {
+        User user;
+        user.environment.insert("PENSTOCK_DEMO", "true");
+        user.environment.insert("PENSTOCK_DATA_DIR", "elsewhere");
+        user.environment.insert("PENSTOCK_LISTEN", "the command line wins");
+        VERIFY_HAS(user.serve().get("sk-pro-def456"), "X-RateLimit-Limit: 1000\r\n");
+        QVERIFY(std::filesystem::exists(user.path("elsewhere")));
+
+        user.environment.insert("PENSTOCK_DEMO", "0");
+        VERIFY_HAS(user.serve({"--data-dir", "plain"}).get("sk-pro-def456"), "X-RateLimit-Limit: 20\r\n");
+
+        user.environment.insert("PENSTOCK_ON_STORE_ERROR", "panic");
+        const auto refused = user.run({"serve"});
+        QCOMPARE(refused.status, 2);
+        VERIFY_HAS(refused.err, "PENSTOCK_ON_STORE_ERROR: \"panic\"");
+    }
+
+    void whatIsTakenIsAFailure() {
+        const User user;
+        const auto engine = user.serve({"--data-dir", "one"});
+        const auto port = engine.gateUrl.substr(std::strlen("http://"));
+
+        const auto sameFolder =
+            user.run({"serve", "--data-dir", "one", "--listen", "127.0.0.1:0", "--admin", "127.0.0.1:0"});
+        QCOMPARE(sameFolder.status, 1);
+        VERIFY_HAS(sameFolder.err, "one");
+        const auto samePort = user.run({"serve", "--data-dir", "two", "--listen", port, "--admin", "127.0.0.1:0"});
+        QCOMPARE(samePort.status, 1);
+        VERIFY_HAS(samePort.err, port);
+        QCOMPARE(samePort.out, "");
+    }
+
+    void itLinksNoGuiLibrary() {
+        QProcess ldd;
+        ldd.start("ldd", {programPath("penstock").c_str()});
+        QVERIFY(ldd.waitForFinished());
+        const auto libraries = ldd.readAll();
+        QVERIFY(libraries.contains("libQt6Core"));
+        QVERIFY(!libraries.contains("libQt6Gui") && !libraries.contains("libX11"));
+    }
+};
+
+PENSTOCK_TEST(ServeCommandTest);
+
+} // namespace penstock::test
+
+#include "serve_test.moc"
