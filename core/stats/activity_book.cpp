@@ -6,8 +6,8 @@ namespace penstock {
 
 using namespace std::chrono_literals;
 
-void Activity::add(const RequestKind& kind, const Counts& counts) {
-    const auto slice = sliceOf(kind.second);
+void Activity::add(const TallyKey& line, const Counts& counts) {
+    const auto slice = sliceOf(line.second);
     const auto newest = sliceOf(lastSeen_);
     const bool clockSteppedBack = slice <= newest - sliceCount;
     if (clockSteppedBack)
@@ -17,11 +17,11 @@ void Activity::add(const RequestKind& kind, const Counts& counts) {
     slices_[slice % sliceCount].add(counts);
 
     total_ += counts;
-    firstSeen_ = std::min(firstSeen_, kind.second);
-    if (kind.second >= lastSeen_ || clockSteppedBack) {
-        lastSeen_ = kind.second;
-        tier_ = kind.tier;
-        key_ = kind.keyIfAny();
+    firstSeen_ = std::min(firstSeen_, line.second);
+    if (line.second >= lastSeen_ || clockSteppedBack) {
+        lastSeen_ = line.second;
+        tier_ = line.tier;
+        key_ = line.keyIfAny();
     }
 }
 
@@ -46,12 +46,12 @@ ClientActivity Activity::report(const ClientId& client, WallTime now) const {
             .lastSeen = lastSeen_};
 }
 
-void ActivityBook::add(const RequestKind& kind, const Counts& counts) {
+void ActivityBook::add(const TallyKey& line, const Counts& counts) {
     // Until the next tidy(), a full shelf only takes on a client that is plainly busy.
     constexpr std::uint64_t plainlyBusy = 8;
-    auto& [capacity, clients] = shelves_[kind.client.account() ? 1 : 0];
-    if (clients.size() < capacity || counts.requests() >= plainlyBusy || clients.contains(kind.client))
-        clients[kind.client].add(kind, counts);
+    auto& [capacity, clients] = shelves_[line.client.account() ? 1 : 0];
+    if (clients.size() < capacity || counts.requests() >= plainlyBusy || clients.contains(line.client))
+        clients[line.client].add(line, counts);
 }
 
 const Activity* ActivityBook::find(const ClientId& client) const {

@@ -10,7 +10,7 @@ namespace penstock {
 /// What one client has been doing.
 class Activity {
 public:
-    void add(const RequestKind& kind, const Counts& counts);
+    void add(const TallyKey& line, const Counts& counts);
 
     Counts lastMinute(WallSecond now) const { return sumSince(sliceOf(now) - sliceCount + 1); }
     /// All but its standing and whether it is watched.
@@ -41,7 +41,7 @@ public:
     static constexpr std::size_t maxAddresses = 12'000;
     static constexpr std::size_t maxAccounts = 50'000;
 
-    void add(const RequestKind& kind, const Counts& counts);
+    void add(const TallyKey& line, const Counts& counts);
     void tidy(WallSecond now);
     void forgetSimulated();
 

@@ -35,19 +35,19 @@ std::vector<ClientId> leadersOf(std::vector<Contender> contenders, std::size_t c
 
 } // namespace
 
-void ClientCharts::add(const RequestKind& kind, const Counts& counts) {
+void ClientCharts::add(const TallyKey& line, const Counts& counts) {
     // Newcomers are charted on trial, so that one who stays has a series from its first request.
     constexpr std::size_t withNewcomers = 2 * kept;
-    auto found = charts_.find(kind.client);
+    auto found = charts_.find(line.client);
     if (found == charts_.end()) {
         if (charts_.size() >= withNewcomers)
             return;
-        found = charts_.emplace(kind.client, Chart{.since = kind.second}).first;
+        found = charts_.emplace(line.client, Chart{.since = line.second}).first;
     }
     auto& chart = found->second;
-    chart.since = std::min(chart.since, kind.second);
-    chart.tier = kind.tier;
-    chart.series.add(kind.second, counts);
+    chart.since = std::min(chart.since, line.second);
+    chart.tier = line.tier;
+    chart.series.add(line.second, counts);
 }
 
 void ClientCharts::keepLeaders(WallSecond now, const ActivityBook& book) {

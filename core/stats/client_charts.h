@@ -12,7 +12,7 @@ public:
     static constexpr std::size_t kept = 64;
     using QuotaLookup = std::function<std::optional<Quota>(const ClientId&)>;
 
-    void add(const RequestKind& kind, const Counts& counts);
+    void add(const TallyKey& line, const Counts& counts);
     /// Once a second: settles whose series are kept, and notes what they had left as the last second ended.
     void advance(WallSecond now, const ActivityBook& book, const QuotaLookup& quotaOf);
 

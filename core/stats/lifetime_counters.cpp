@@ -4,22 +4,22 @@
 
 namespace penstock {
 
-void LifetimeCounters::add(const RequestKind& kind, const Tally& tally) {
-    const Source source{kind.tier, kind.client.simulated};
+void LifetimeCounters::add(const TallyKey& line, const Tally& tally) {
+    const Source source{line.tier, line.client.simulated};
     auto& counts = sources_[source];
-    counts.requests[kind.verdict] += tally.requests;
-    if (kind.verdict == Verdict::Admitted && !kind.preflight)
+    counts.requests[line.verdict] += tally.requests;
+    if (line.verdict == Verdict::Admitted && !line.preflight)
         counts.cost += tally.cost;
-    if (kind.enteredStep)
+    if (line.enteredStep)
         counts.penaltySteps += tally.requests;
 
-    if (kind.limit->empty())
+    if (line.limit->empty())
         return;
-    std::pair labels{source, kind.limit};
+    std::pair labels{source, line.limit};
     if (limits_.size() >= maxLimitLabels && !limits_.contains(labels))
         labels.second = Name("(other)");
     auto& limit = limits_[labels];
-    (kind.wouldRefuse ? limit.wouldRefuse : limit.refused) += tally.requests;
+    (line.wouldRefuse ? limit.wouldRefuse : limit.refused) += tally.requests;
 }
 
 std::vector<Metric> LifetimeCounters::metrics(const Policy& policy) const {

@@ -11,7 +11,7 @@ public:
     /// Accounts may name limits of their own, so there is no other bound on these.
     static constexpr std::size_t maxLimitLabels = 500;
 
-    void add(const RequestKind& kind, const Tally& tally);
+    void add(const TallyKey& line, const Tally& tally);
     /// The policy's tiers are there from the start, at 0, so that Prometheus sees their first requests as a rise.
     std::vector<Metric> metrics(const Policy& policy) const;
 

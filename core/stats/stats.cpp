@@ -41,7 +41,7 @@ struct Stats::Books {
     /// The same, and does what is due once a second.
     std::unique_lock<std::mutex> open(Now now);
     void enter(const Tallies& tallies);
-    void enter(const RequestKind& kind, const Tally& tally);
+    void enter(const TallyKey& line, const Tally& tally);
     void enter(const LedgerDelta& delta);
     std::optional<Standing> tightestStanding(const ClientId& client, Now now) const;
     ClientActivity report(const ClientId& client, const Activity& activity, Now now) const;
@@ -97,24 +97,24 @@ void Stats::Books::enter(const Tallies& tallies) {
         enter(line->first, line->second);
 }
 
-void Stats::Books::enter(const RequestKind& kind, const Tally& tally) {
-    const auto counts = kind.times(tally.requests);
+void Stats::Books::enter(const TallyKey& line, const Tally& tally) {
+    const auto counts = line.times(tally.requests);
     totals += counts;
-    counters.add(kind, tally);
-    tiers[kind.tier].add(kind.second, counts);
-    if (kind.crowd)
+    counters.add(line, tally);
+    tiers[line.tier].add(line.second, counts);
+    if (line.crowd)
         return;
 
-    activities.add(kind, counts);
-    charts.add(kind, counts);
-    if (kind.objected())
-        refusals.add({kind.client, kind.keyIfAny(), kind.tier, kind.verdict, kind.limit, kind.route, kind.second,
-                      kind.second, tally.requests});
+    activities.add(line, counts);
+    charts.add(line, counts);
+    if (line.objected())
+        refusals.add({line.client, line.keyIfAny(), line.tier, line.verdict, line.limit, line.route, line.second,
+                      line.second, tally.requests});
 
-    const auto* account = kind.client.account();
-    if (account && !kind.client.simulated && !kind.preflight)
-        enter(LedgerDelta{std::chrono::floor<std::chrono::hours>(kind.second), *account, kind.key, counts.admitted,
-                          counts.admitted > 0 ? tally.cost : 0, counts.refused, kind.second});
+    const auto* account = line.client.account();
+    if (account && !line.client.simulated && !line.preflight)
+        enter(LedgerDelta{std::chrono::floor<std::chrono::hours>(line.second), *account, line.key, counts.admitted,
+                          counts.admitted > 0 ? tally.cost : 0, counts.refused, line.second});
 }
 
 void Stats::Books::enter(const LedgerDelta& delta) {

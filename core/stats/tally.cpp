@@ -6,7 +6,7 @@
 
 namespace penstock {
 
-Counts RequestKind::times(std::uint64_t requests) const {
+Counts TallyKey::times(std::uint64_t requests) const {
     if (verdict == Verdict::Admitted)
         return {.admitted = requests, .wouldRefuse = wouldRefuse ? requests : 0};
     return {.refused = requests, .limited = textOf(verdict).status == 429 ? requests : 0};
@@ -20,7 +20,7 @@ void TallyInbox::SpinLock::lock() {
 void TallyInbox::add(const Claim& claim, const Decision& decision, Now now) {
     const auto& identity = claim.identity;
     const auto refusingLimit = !decision.admitted() && decision.standing ? decision.standing->name : none_;
-    RequestKind kind{
+    TallyKey line{
         .client = identity.client,
         .key = identity.key.value_or(KeyId{}),
         .tier = identity.tier ? identity.tier->name : none_,
@@ -34,19 +34,19 @@ void TallyInbox::add(const Claim& claim, const Decision& decision, Now now) {
     };
 
     const std::lock_guard guard(lock_);
-    auto& tally = lineFor(kind);
+    auto& tally = tallyOf(line);
     ++tally.requests;
     tally.cost += claim.cost;
 }
 
-Tally& TallyInbox::lineFor(RequestKind& kind) {
-    if (const auto known = tallies_.find(kind); known != tallies_.end())
+Tally& TallyInbox::tallyOf(TallyKey& line) {
+    if (const auto known = tallies_.find(line); known != tallies_.end())
         return known->second;
-    if (kind.client.network() && ++addressLines_ > maxAddressLines) {
-        kind.client.who = Network{};
-        kind.crowd = true;
+    if (line.client.network() && ++addressLines_ > maxAddressLines) {
+        line.client.who = Network{};
+        line.crowd = true;
     }
-    return tallies_[kind];
+    return tallies_[line];
 }
 
 Tallies TallyInbox::take() {

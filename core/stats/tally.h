@@ -9,7 +9,7 @@
 namespace penstock {
 
 /// All that the statistics tell apart in a request. Requests that agree in it are counted as one line.
-struct RequestKind {
+struct TallyKey {
     ClientId client;
     KeyId key; ///< 0 if there was none.
     Name tier;
@@ -26,12 +26,12 @@ struct RequestKind {
     bool objected() const { return verdict != Verdict::Admitted || wouldRefuse; }
     Counts times(std::uint64_t requests) const;
 
-    bool operator==(const RequestKind&) const = default;
+    bool operator==(const TallyKey&) const = default;
     template <class Hasher>
-    friend Hasher AbslHashValue(Hasher state, const RequestKind& kind) {
-        const auto when = static_cast<std::uint64_t>(kind.second.time_since_epoch().count());
-        const auto what = kind.key.value + (when << 8) + static_cast<std::uint64_t>(kind.verdict);
-        return Hasher::combine(std::move(state), kind.client, what, kind.route);
+    friend Hasher AbslHashValue(Hasher state, const TallyKey& line) {
+        const auto when = static_cast<std::uint64_t>(line.second.time_since_epoch().count());
+        const auto what = line.key.value + (when << 8) + static_cast<std::uint64_t>(line.verdict);
+        return Hasher::combine(std::move(state), line.client, what, line.route);
     }
 };
 
@@ -40,7 +40,7 @@ struct Tally {
     std::uint64_t cost = 0;
 };
 
-using Tallies = absl::flat_hash_map<RequestKind, Tally>;
+using Tallies = absl::flat_hash_map<TallyKey, Tally>;
 
 /// What one thread has counted and the statistics have not yet taken.
 class alignas(64) TallyInbox {
@@ -61,7 +61,7 @@ private:
         std::atomic<bool> held = false;
     };
 
-    Tally& lineFor(RequestKind& kind);
+    Tally& tallyOf(TallyKey& line);
 
     SpinLock lock_;
     Tallies tallies_;
