@@ -1,0 +1,87 @@
+#include "ui/models/engine_host.h"
+
+namespace penstock::ui {
+
+EngineHost::EngineHost(Session& session) : session_(session) {}
+
+void EngineHost::host(const EngineOptions& options) {
+    options_ = options;
+    session_.detach();
+    replaceEngine(options);
+}
+
+void EngineHost::hostOnFreePorts() {
+    const auto cause = failure_ ? failure_->cause : std::nullopt;
+    if (cause != StartError::Cause::GatePortTaken && cause != StartError::Cause::AdminPortTaken)
+        return;
+    EngineOptions options = options_;
+    std::string& address = cause == StartError::Cause::GatePortTaken ? options.listen : options.admin;
+    if (address.ends_with(":0"))
+        return;
+    address = address.substr(0, address.rfind(':') + 1) + '0';
+    connect(this, &EngineHost::settled, this, &EngineHost::hostOnFreePorts, Qt::SingleShotConnection);
+    host(options);
+}
+
+void EngineHost::attach(const AdminEndpoint& endpoint) {
+    session_.attach(endpoint);
+    replaceEngine({});
+}
+
+void EngineHost::attach(const RunningEngine& engine) {
+    session_.attach(endpointOf(engine), [folder = engine.dataDir] {
+        const auto found = findRunningEngine(folder);
+        return found ? std::optional(endpointOf(*found)) : std::nullopt;
+    });
+    replaceEngine({});
+}
+
+void EngineHost::stop() {
+    session_.detach();
+    replaceEngine({});
+}
+
+void EngineHost::reloadPolicyFile() {
+    job_.start({}, [this, engine = engine_](const Progress&) -> Job::Finish {
+        if (engine)
+            engine->reloadPolicy();
+        return [this] { session_.announceChange(); };
+    });
+}
+
+std::optional<RunningEngine> EngineHost::occupant() const {
+    return findRunningEngine(options_.dataDir.empty() ? defaultDataFolder(options_.demo) : options_.dataDir);
+}
+
+void EngineHost::replaceEngine(std::optional<EngineOptions> options) {
+    if (job_.running()) {
+        const auto retry = [this, options] { replaceEngine(options); };
+        connect(&job_, &Job::ended, this, retry, Qt::ConnectionType(Qt::QueuedConnection | Qt::SingleShotConnection));
+        return;
+    }
+    failure_.reset();
+    job_.start({}, [this, options, old = std::move(engine_)](const Progress&) mutable -> Job::Finish {
+        if (old)
+            std::exchange(old, {})->stop();
+        std::shared_ptr<Engine> engine;
+        std::optional<Failure> failure;
+        try {
+            engine = options ? std::make_shared<Engine>(*options) : nullptr;
+        } catch (const StartError& error) {
+            failure = {error.cause(), {{.message = error.what()}}};
+        } catch (const InvalidInput& invalid) {
+            failure = {std::nullopt, invalid.faults()};
+        } catch (const std::exception& error) {
+            failure = {std::nullopt, {{.message = error.what()}}};
+        }
+        return [this, engine, failure] {
+            engine_ = engine;
+            failure_ = failure;
+            if (engine_)
+                session_.attach(endpointOf(engine_->access()));
+            emit settled();
+        };
+    });
+}
+
+} // namespace penstock::ui

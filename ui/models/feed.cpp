@@ -1,0 +1,42 @@
+#include "ui/models/feed.h"
+
+namespace penstock::ui {
+
+Feed::Feed(Session& session, std::function<AdminRequest()> ask, ReplyHandler receive)
+    : session_(session), ask_(std::move(ask)), receive_(std::move(receive)) {
+    sinceAsked_.start();
+    connect(&session, &Session::outdated, this, &Feed::refresh);
+    connect(&session, &Session::beat, this, [this] {
+        constexpr std::chrono::milliseconds beatJitter(500);
+        if (!call_.pending() && std::chrono::milliseconds(sinceAsked_.elapsed()) + beatJitter >= interval_)
+            refresh();
+    });
+}
+
+void Feed::setActive(bool active) {
+    if (std::exchange(active_, active) != active)
+        refresh();
+}
+
+void Feed::refresh() {
+    call_.cancel();
+    if (!active_ || !session_.online())
+        return;
+    sinceAsked_.start();
+    call_ = session_.send(ask_(), this, [this](const AdminReply& reply) { receive(reply); });
+}
+
+void Feed::receive(const AdminReply& reply) {
+    if (reply.status == 0)
+        return; // The session reports a lost connection, once for all feeds.
+    const QString missing = Json(reply.json)["missing_nodes"].asTyped();
+    const QString problem = !reply.ok()         ? problemOf(reply)
+                            : missing.isEmpty() ? QString()
+                                                : "These figures lack the node " + missing + '.';
+    if (std::exchange(problem_, problem) != problem)
+        emit problemChanged(problem);
+    if (reply.ok())
+        receive_(reply);
+}
+
+} // namespace penstock::ui

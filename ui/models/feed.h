@@ -1,0 +1,38 @@
+#pragma once
+
+#include "ui/models/session.h"
+
+#include <QElapsedTimer>
+
+namespace penstock::ui {
+
+/// Keeps one answer fresh for as long as it is active, with one request under way at most.
+class Feed : public QObject {
+    Q_OBJECT
+public:
+    /// `receive` gets the answers that are ok().
+    Feed(Session& session, std::function<AdminRequest()> ask, ReplyHandler receive);
+
+    void setActive(bool active);
+    void setInterval(std::chrono::seconds interval) { interval_ = interval; }
+    /// Asks now if it is active, and drops the answer to any earlier question.
+    void refresh();
+
+signals:
+    /// The engine refused the request, or gave only some nodes' figures. Empty once that is over.
+    void problemChanged(const QString& problem);
+
+private:
+    void receive(const AdminReply& reply);
+
+    Session& session_;
+    std::function<AdminRequest()> ask_;
+    ReplyHandler receive_;
+    bool active_ = false;
+    std::chrono::seconds interval_{1};
+    QElapsedTimer sinceAsked_;
+    AdminCall call_;
+    QString problem_;
+};
+
+} // namespace penstock::ui

@@ -1,0 +1,184 @@
+#include "ui/models/findings.h"
+
+#include "core/traffic/export.h"
+#include "ui/models/format.h"
+
+#include <QSet>
+
+#include <algorithm>
+#include <sstream>
+
+namespace penstock::ui {
+namespace {
+
+constexpr qsizetype mostFindingRows = 1000;
+
+double inSeconds(Duration duration) {
+    return std::chrono::duration<double>(duration).count();
+}
+
+/// A last step that is not whole would look like a drop in traffic, so it is left out.
+Findings::Side sideOf(const TrafficTally& tally, const TrafficSeries& series, Duration length,
+                      std::optional<WallTime> start) {
+    const double origin = start ? inSeconds(start->time_since_epoch()) : 0;
+    const auto steps = std::min(std::max<std::int64_t>(length / series.step, 2), std::ssize(series.points));
+    Plot plot{.span = {origin, origin + inSeconds(series.step * std::max<std::int64_t>(steps - 1, 1))},
+              .step = inSeconds(series.step),
+              .scale = start ? TimeScale::UtcClock : TimeScale::Elapsed};
+    Trace admitted{"admitted", "Admitted", Tone::Good, Trace::Shape::Area, {}, wholeNumber(tally.admitted)};
+    Trace refused{"refused", "Refused", Tone::Bad, Trace::Shape::Area, {}, wholeNumber(tally.refused())};
+    for (std::int64_t index = 0; index < steps; ++index) {
+        const double time = origin + inSeconds(series.step * index);
+        admitted.points.append({time, static_cast<double>(series.points[index].admitted) / plot.step});
+        refused.points.append({time, static_cast<double>(series.points[index].refused) / plot.step});
+    }
+    plot.traces = {admitted, refused};
+    return {tally, plot};
+}
+
+QString causeText(const RefusalCause& cause) {
+    return qs(cause.limit) + (cause.route.empty() ? "" : " on " + qs(cause.route)) + (cause.shadow ? " (shadow)" : "");
+}
+
+FindingRow groupRow(const GroupResult& result) {
+    const ClientGroup& group = result.group;
+    FindingRow row{
+        .id = qs(group.name), .name = qs(group.name), .tally = result.tally, .missed = !result.misses.empty()};
+    row.detail = (group.count > 1 ? wholeNumber(group.count) + " × " : "") + qs(group.rate.text()) + " · " +
+                 qs(group.tier.value_or("no key"));
+    if (row.missed)
+        row.cause = qs(result.misses.front().text());
+    else if (!result.causes.empty())
+        row.cause = causeText(result.causes.front());
+    return row;
+}
+
+/// Those that the draft treats differently come first, then the most limited.
+QList<FindingRow> clientRows(const Replay& replay) {
+    QHash<QString, qint64> shifted;
+    for (const Shift& shift : replay.shifts)
+        shifted.insert(qs(shift.client), shift.after);
+    QList<FindingRow> rows;
+    QList<FindingRow> others;
+    for (const ReplayedClient& client : replay.result.clients) {
+        if (rows.size() == std::min(shifted.size(), mostFindingRows) && rows.size() + others.size() >= mostFindingRows)
+            break;
+        const QString id = qs(client.id.text());
+        QList<FindingRow>& list = shifted.contains(id) ? rows : others;
+        if (list.size() == mostFindingRows)
+            continue;
+        list.append({id, id, qs(*client.tier),
+                     TrafficTally{client.requests, client.requests - client.refused(), client.limited, client.denied},
+                     replay.other ? std::optional(shifted.value(id, client.refused())) : std::nullopt,
+                     client.refused() ? causeText(replay.result.causes[client.mainCause]) : QString()});
+    }
+    return (rows + others).mid(0, mostFindingRows);
+}
+
+QString shiftsNote(const std::vector<Shift>& shifts) {
+    QMap<Shift::Kind, qint64> counts;
+    for (const Shift& shift : shifts)
+        ++counts[shift.kind()];
+    QStringList parts;
+    for (auto kind = counts.cbegin(); kind != counts.cend(); ++kind)
+        parts << countOf(*kind, "client") + ' ' + qs(describe(kind.key()));
+    return parts.isEmpty() ? "The draft treats every client as the policy in force does."
+                           : "Under the draft: " + parts.join(", ") + '.';
+}
+
+template <class Result>
+std::function<std::string(Findings::Format)> writerOf(Result result) {
+    return [kept = std::make_shared<const Result>(std::move(result))](Findings::Format format) {
+        std::ostringstream out;
+        if (format == Findings::Format::Csv)
+            writeCsv(out, *kept);
+        else if (format == Findings::Format::Html)
+            writeHtml(out, *kept);
+        else
+            writeJson(out, *kept);
+        return out.str();
+    };
+}
+
+} // namespace
+
+Findings Findings::of(Simulation simulation) {
+    const SimulationResult& result = simulation.result;
+    Findings findings{
+        .title = result.title.empty() ? "Scenario" : qs(result.title),
+        .subtitle = timeSpan(result.length / std::chrono::seconds(1)) + (result.live ? " live" : " in virtual time"),
+        .sides = {sideOf(result.total(), result.totalSeries(), result.length, {})},
+    };
+    for (const GroupResult& group : result.groups)
+        findings.rows.append(groupRow(group));
+    if (const auto& other = simulation.other) {
+        findings.sides.append(sideOf(other->total(), other->totalSeries(), other->length, {}));
+        for (int index = 0; index < findings.rows.size(); ++index)
+            findings.rows[index].refusedByDraft = other->groups[index].tally.refused();
+        findings.notes << shiftsNote(simulation.shifts);
+        if (!other->passed())
+            findings.notes << "The draft misses an expectation.";
+    }
+    if (!result.passed()) {
+        findings.tone = Tone::Warning;
+        findings.notes << "The policy in force misses an expectation.";
+    }
+    for (const std::string& warning : result.warnings)
+        findings.notes << sentence(qs(warning));
+    findings.write = writerOf(std::move(simulation));
+    return findings;
+}
+
+Findings Findings::of(Replay replay) {
+    const Duration length = replay.last - replay.first;
+    Findings findings{
+        .title = replay.files.size() == 1 ? qs(replay.files.front().name).section('/', -1)
+                                          : countOf(std::ssize(replay.files), "log"),
+        .subtitle = countOf(replay.result.tally.sent, "request") + " from " +
+                    countOf(std::ssize(replay.result.clients), "client") + " over " +
+                    timeSpan(length / std::chrono::seconds(1)),
+        .sides = {sideOf(replay.result.tally, replay.result.series, length, replay.first)},
+        .rows = clientRows(replay),
+        .suggestions = replay.suggestions,
+    };
+    if (replay.other) {
+        findings.sides.append(sideOf(replay.other->tally, replay.other->series, length, replay.first));
+        findings.notes << shiftsNote(replay.shifts);
+    }
+    if (replay.skipped() > 0)
+        findings.notes << "Skipped, as not log lines: " + countOf(replay.skipped(), "line") + '.';
+    for (const std::string& warning : replay.warnings)
+        findings.notes << sentence(qs(warning));
+    findings.write = writerOf(std::move(replay));
+    return findings;
+}
+
+FindingTable::FindingTable() {
+    addColumn({"Clients"}, [](const FindingRow& row) { return Cell{.text = row.name, .detail = row.detail}; });
+    addColumn({"Sent", Look::Number, 76}, [](const FindingRow& row) { return countCell(row.tally.sent); });
+    addColumn({"Admitted", Look::Number, 80}, [](const FindingRow& row) { return countCell(row.tally.admitted); });
+    addColumn({"Refused", Look::Number, 76},
+              [](const FindingRow& row) { return countCell(row.tally.refused(), Tone::Bad); });
+    addColumn({"By the draft", Look::Number, 90}, [](const FindingRow& row) {
+        const qint64 change = row.refusedByDraft.value_or(0) - row.tally.refused();
+        Cell cell = countCell(row.refusedByDraft.value_or(0), Tone::Bad);
+        if (change != 0)
+            cell.detail = (change > 0 ? "+" : "−") + wholeNumber(std::abs(change));
+        return cell;
+    });
+    addColumn({"Refused by", Look::Text, 130}, [](const FindingRow& row) {
+        return row.missed ? Cell{.text = "Expectation missed", .detail = row.cause, .tone = Tone::Warning}
+                          : Cell{.text = row.cause, .tone = Tone::Muted};
+    });
+    addColumn({"Failed", Look::Number, 70, true}, [](const FindingRow& row) { return countCell(row.tally.failed); });
+}
+
+Policy withSuggestion(Policy policy, const Suggestion& suggestion) {
+    if (Tier* tier = policy.tier(suggestion.tier)) {
+        std::erase_if(tier->limits, [&](const Limit& limit) { return limit.name == suggestion.limit.name; });
+        tier->limits.push_back(suggestion.limit);
+    }
+    return policy;
+}
+
+} // namespace penstock::ui

@@ -1,0 +1,77 @@
+#include "ui/models/format.h"
+
+#include "core/policy/text.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+namespace penstock::ui {
+namespace {
+
+struct TimeUnit {
+    qint64 seconds;
+    const char* name;
+};
+constexpr std::array<TimeUnit, 4> timeUnits{{{86'400, "d"}, {3'600, "h"}, {60, "min"}, {1, "s"}}};
+
+QString inUnits(qint64 seconds, int mostUnits) {
+    QStringList parts;
+    for (const TimeUnit& unit : timeUnits) {
+        if (seconds >= unit.seconds)
+            parts << QString("%1 %2").arg(seconds / unit.seconds).arg(unit.name);
+        seconds %= unit.seconds;
+        if (!parts.isEmpty() && --mostUnits == 0)
+            break;
+    }
+    return parts.isEmpty() ? "0 s" : parts.join(' ');
+}
+
+} // namespace
+
+QString wholeNumber(qint64 number) {
+    return qs(withCommas(number));
+}
+
+QString shortNumber(double number) {
+    for (const char* suffix : {"", "k", "M"}) {
+        if (number < 999.5)
+            return QString::number(number < 1 ? std::round(number * 100) / 100 : number, 'g', 3) + suffix;
+        number /= 1000;
+    }
+    return wholeNumber(std::llround(number)) + "G";
+}
+
+QString percent(double share) {
+    const double tenths = std::round(share * 1000);
+    return QString::number((share > 0 && share < 1 ? std::clamp(tenths, 1.0, 999.0) : tenths) / 10) + '%';
+}
+
+QString countOf(qint64 number, std::string_view noun) {
+    return qs(counted(number, noun));
+}
+
+QString timeSpan(qint64 seconds) {
+    return inUnits(std::max<qint64>(seconds, 0), 2);
+}
+
+QString relativeTime(const QDateTime& time, const QDateTime& now) {
+    const qint64 ahead = now.secsTo(time);
+    if (ahead > 0)
+        return "in " + inUnits(ahead, 1);
+    return ahead > -5 ? "just now" : inUnits(-ahead, 1) + " ago";
+}
+
+QString moment(const QDateTime& time) {
+    const QDateTime local = time.toLocalTime();
+    return local.toString(local.date() == QDate::currentDate() ? "HH:mm:ss" : "d MMM yyyy, HH:mm");
+}
+
+QString sentence(QString words) {
+    if (words.isEmpty())
+        return words;
+    words[0] = words[0].toUpper();
+    return words.endsWith('.') || words.endsWith('?') ? words : words + '.';
+}
+
+} // namespace penstock::ui

@@ -1,0 +1,73 @@
+#include "ui/models/json.h"
+
+#include "core/policy/time.h"
+#include "ui/models/format.h"
+
+#include <boost/json/serialize.hpp>
+
+namespace penstock::ui {
+
+Json Json::operator[](std::string_view name) const {
+    const auto* member = value_ && value_->is_object() ? value_->get_object().if_contains(name) : nullptr;
+    return member ? Json(*member) : Json();
+}
+
+QList<Json> Json::items() const {
+    if (!value_ || !value_->is_array())
+        return {};
+    return {value_->get_array().begin(), value_->get_array().end()};
+}
+
+QList<std::pair<QString, Json>> Json::members() const {
+    QList<std::pair<QString, Json>> members;
+    if (value_ && value_->is_object())
+        for (const auto& member : value_->get_object())
+            members.append({qs(member.key()), Json(member.value())});
+    return members;
+}
+
+QString Json::text() const {
+    return value_ && value_->is_string() ? qs(value_->get_string()) : QString();
+}
+
+double Json::number() const {
+    return value_ && value_->is_number() ? value_->to_number<double>() : 0;
+}
+
+QDateTime Json::time() const {
+    const auto time = value_ && value_->is_string() ? parseTime(value_->get_string()) : std::nullopt;
+    return time ? QDateTime::fromMSecsSinceEpoch(time->time_since_epoch() / std::chrono::milliseconds(1), Qt::UTC)
+                : QDateTime();
+}
+
+QString Json::asTyped() const {
+    if (!*this || value_->is_string())
+        return text();
+    if (value_->is_double())
+        return QString::number(number(), 'g', 15);
+    if (!value_->is_array())
+        return qs(boost::json::serialize(*value_));
+    QStringList parts;
+    for (const Json& item : items())
+        parts << item.asTyped();
+    return parts.join(", ");
+}
+
+JsonObject merged(const JsonObject& base, const JsonObject& mine, JsonObject theirs) {
+    for (const auto& member : base)
+        if (!mine.contains(member.key()))
+            theirs.stable_erase(member.key());
+    for (const auto& member : mine) {
+        const auto* before = base.if_contains(member.key());
+        if (before && *before == member.value())
+            continue;
+        auto& result = theirs[member.key()];
+        if (before && before->is_object() && member.value().is_object() && result.is_object())
+            result = merged(before->get_object(), member.value().get_object(), result.get_object());
+        else
+            result = member.value();
+    }
+    return theirs;
+}
+
+} // namespace penstock::ui

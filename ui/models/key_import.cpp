@@ -1,0 +1,89 @@
+#include "ui/models/key_import.h"
+
+#include "core/policy/csv.h"
+#include "core/policy/key_csv.h"
+#include "core/policy/text.h"
+#include "ui/models/format.h"
+#include "ui/models/json.h"
+
+namespace penstock::ui {
+namespace {
+
+constexpr int mostFaultRows = 1000;
+
+void addImportFault(ImportReport& report, qint64 line, const QString& field, const QString& message) {
+    if (++report.faults <= mostFaultRows)
+        report.rows.append({.id = "fault " + QString::number(report.faults),
+                            .line = line,
+                            .remark = field.isEmpty() ? message : field + ": " + message});
+}
+
+ImportReport importReportOf(Json answer) {
+    ImportReport report{.created = answer["created"].count(), .unchanged = answer["unchanged"].count()};
+    for (const Json& column : answer["ignored_columns"].items())
+        report.ignoredColumns << column.text();
+    for (const Json& fault : answer["faults"].items())
+        addImportFault(report, fault["line"].count(), fault["field"].text(), fault["message"].text());
+    for (const Json& row : answer["rows"].items())
+        report.rows.append(
+            {row["line"].asTyped(), row["line"].count(),
+             row["outcome"].text() == "create" ? ImportRow::Outcome::Create : ImportRow::Outcome::Unchanged,
+             row["name"].text(), row["tier"].text(), row["message"].text()});
+    appendCsvRow(report.secretsCsv, {"id", "name", "secret"});
+    for (const Json& key : answer["secrets"].items()) {
+        appendCsvRow(report.secretsCsv, {key["id"].text().toStdString(), key["name"].text().toStdString(),
+                                         key["secret"].text().toStdString()});
+        ++report.secrets;
+    }
+    return report;
+}
+
+} // namespace
+
+QString ImportReport::summary() const {
+    const QString ignored = ignoredColumns.isEmpty() ? "" : " Ignored columns: " + ignoredColumns.join(", ") + '.';
+    if (faults > 0)
+        return "The file has " + countOf(faults, "fault") + ". An import takes all rows or none." + ignored;
+    return countOf(created, "new key") + (unchanged ? ", and " + wholeNumber(unchanged) + " already here." : ".") +
+           ignored;
+}
+
+Job::Work importKeys(AdminEndpoint endpoint, ImportOrder order, std::function<void(const ImportReport&)> done) {
+    return [=](const Progress& progress) -> Job::Finish {
+        AdminRequest request{.method = "POST",
+                             .path = "/v1/keys/import",
+                             .query = {{"dry_run", order.dryRun ? "true" : "false"}},
+                             .body = readFile(order.file.toStdString(), maxKeyCsvBytes),
+                             .contentType = "text/csv",
+                             .patience = std::chrono::minutes(10)};
+        if (!order.dates.isEmpty())
+            request.query.emplace_back("dates", order.dates.toStdString());
+        AdminClient client(endpoint);
+        ImportReport report;
+        try {
+            report = importReportOf(await(client, request, order.dryRun ? progress : Progress()).json);
+        } catch (const AdminError& error) {
+            if (error.reply().faults.empty())
+                throw;
+            for (const Fault& fault : error.reply().faults)
+                addImportFault(report, fault.line, qs(fault.field), qs(fault.message));
+        }
+        return [done, report = std::move(report)] { done(report); };
+    };
+}
+
+ImportTable::ImportTable() {
+    addColumn({"Line", Look::Number, 64}, [](const ImportRow& row) { return row.line ? countCell(row.line) : Cell(); });
+    addColumn({"Outcome", Look::Badge, 116}, [](const ImportRow& row) {
+        if (row.outcome == ImportRow::Outcome::Bad)
+            return Cell{.text = "Bad", .tone = Tone::Bad};
+        return row.outcome == ImportRow::Outcome::Create ? Cell{.text = "New", .tone = Tone::Good}
+                                                         : Cell{.text = "Already here", .tone = Tone::Muted};
+    });
+    addColumn({"Key"}, [](const ImportRow& row) {
+        return row.name.isEmpty() ? Cell{.text = row.remark} : Cell{.text = row.name, .detail = row.remark};
+    });
+    addColumn({"Tier", Look::Text, 110}, [](const ImportRow& row) { return Cell{.text = row.tier}; });
+}
+
+} // namespace penstock::ui

@@ -1,0 +1,47 @@
+#pragma once
+
+#include "ui/models/job.h"
+#include "ui/models/table_model.h"
+
+namespace penstock::ui {
+
+/// A row of a CSV file, or a fault in one.
+struct ImportRow {
+    enum class Outcome { Create, Unchanged, Bad };
+
+    QString id;
+    qint64 line = 0;
+    Outcome outcome = Outcome::Bad;
+    QString name;
+    QString tier;
+    QString remark;
+};
+
+/// What importing a file did, or would do.
+struct ImportReport {
+    qint64 created = 0;
+    qint64 unchanged = 0;
+    qint64 faults = 0;
+    QStringList ignoredColumns;
+    QList<ImportRow> rows;  ///< The bad first, and a thousand at most of each kind.
+    qint64 secrets = 0;     ///< That the import made,
+    std::string secretsCsv; ///< and which it will not tell again.
+
+    QString summary() const;
+};
+
+struct ImportOrder {
+    QString file;
+    QString dates; ///< "day-first", "month-first" or empty.
+    bool dryRun = true;
+};
+
+/// A file that the engine refuses gives a report of faults too. Only a dry run can be cancelled.
+Job::Work importKeys(AdminEndpoint endpoint, ImportOrder order, std::function<void(const ImportReport&)> done);
+
+class ImportTable : public RecordTable<ImportRow> {
+public:
+    ImportTable();
+};
+
+} // namespace penstock::ui

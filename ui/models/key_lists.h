@@ -1,0 +1,58 @@
+#pragma once
+
+#include "ui/models/listing.h"
+
+namespace penstock::ui {
+
+class LiveSeries;
+
+struct KeyRecord {
+    QString id;
+    QString name;
+    QString account;
+    QString accountName;
+    QString tier;
+    QString status;
+    bool enabled = true;
+    QString note;
+    QString hint;
+    QDateTime expiresAt;
+    QDateTime lastUsedAt;
+    QDateTime graceUntil;
+
+    static KeyRecord from(Json json);
+};
+
+struct AccountRecord {
+    QString id;
+    QString name;
+    QString tier;
+    JsonObject terms; ///< What a PATCH can change.
+    qint64 keys = 0;
+
+    static AccountRecord from(Json json);
+};
+
+class KeyList : public Listing<KeyRecord> {
+public:
+    KeyList(Session& session, const LiveSeries& series);
+};
+
+class AccountList : public Listing<AccountRecord> {
+public:
+    AccountList(Session& session, const LiveSeries& series);
+};
+
+/// The PATCH that turns `before` into `after`: what differs, and null for what is gone.
+JsonObject patchBetween(const JsonObject& before, const JsonObject& after);
+
+/// As RFC 3339, what a user typed for an expiry: a duration from `now`, or a date in UTC, with or without a time.
+/// Anything else comes back as it is, for the engine to judge.
+QString expiryTime(const QString& typed, const QDateTime& now);
+/// What expiryTime() reads back.
+QString typedExpiry(const QDateTime& time);
+
+/// A shell command that calls `url` with the key.
+QString curlLine(const QString& url, const QString& secret);
+
+} // namespace penstock::ui

@@ -1,0 +1,89 @@
+#pragma once
+
+#include "ui/models/feed.h"
+#include "ui/models/plot.h"
+#include "ui/models/table_model.h"
+
+namespace penstock::ui {
+
+/// Requests in each step.
+struct CountSeries {
+    QList<double> admitted;
+    QList<double> refused;
+    QList<double> limited;
+    QList<double> wouldRefuse;
+
+    static CountSeries from(Json json);
+    double requests() const;
+    /// Of all the requests, the share that got a 429.
+    double limitedShare() const;
+};
+
+double sum(const QList<double>& values);
+
+/// The engine's statistics over one range of time, as the Live page's plots.
+class LiveSeries : public QObject {
+    Q_OBJECT
+public:
+    enum class Breakdown { Overall, ByTier, ByClient };
+
+    LiveSeries(Session& session, std::chrono::seconds range, int clients);
+
+    Feed& feed() { return feed_; }
+    /// Follows the present, with this much behind it.
+    void follow(std::chrono::seconds range);
+    /// Stays on that span, in as much detail as the engine has.
+    void hold(Span span);
+    bool held() const { return held_.has_value(); }
+    /// Charts this client whenever the engine has its series.
+    void feature(const QString& client);
+
+    Span span() const { return frame_.span; }
+    const CountSeries& overall() const { return overall_; }
+    double perSecond() const;
+    /// Its rate in the last few steps; 0 if the engine keeps no series for it.
+    double perSecondOf(const QString& client) const;
+    Plot requests() const;
+    Plot limitedShare(Breakdown breakdown) const;
+    Plot quotaLeft() const;
+    Ink inkOf(const QString& client) const { return clientHues_.of(client); }
+    /// The range as a table's small chart.
+    Cell trendOf(const QString& client) const;
+
+signals:
+    /// Not emitted while one silence follows another.
+    void changed();
+
+private:
+    struct Line {
+        QString id;
+        QString name;
+        CountSeries counts;
+        QList<QPointF> quotaLeft;
+        bool watched = false;
+    };
+
+    AdminRequest request() const;
+    void receive(Json answer);
+    void chooseCharted();
+    const Line* client(const QString& id) const;
+    double timeOf(qsizetype step) const;
+    Trace rateTrace(const QString& name, Tone tone, const QList<double>& counts) const;
+    Trace shareTrace(const Line& line, Ink ink) const;
+
+    std::chrono::seconds range_;
+    int mostClients_;
+    std::optional<Span> held_;
+    QString featured_;
+    Plot frame_; ///< The span, step and marks.
+    bool silent_ = false;
+    CountSeries overall_;
+    QList<Line> tiers_;
+    QList<Line> clients_;
+    QList<Line> charted_;
+    Hues clientHues_;
+    Hues tierHues_;
+    Feed feed_;
+};
+
+} // namespace penstock::ui

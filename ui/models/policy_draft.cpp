@@ -1,0 +1,85 @@
+#include "ui/models/policy_draft.h"
+
+#include "core/policy/policy_reader.h"
+#include "core/policy/policy_writer.h"
+#include "ui/models/format.h"
+
+namespace penstock::ui {
+
+PolicyDraft::PolicyDraft(Session& session)
+    : feed_(
+          session, [] { return AdminRequest{.path = "/v1/policy"}; },
+          [this](const AdminReply& reply) { receive(reply); }) {
+    feed_.setInterval(std::chrono::minutes(1));
+    feed_.setActive(true);
+    connect(&session, &Session::beat, this, [this, &session] {
+        if (std::exchange(seenRevision_, session.status().policyRevision) != session.status().policyRevision)
+            feed_.refresh();
+    });
+}
+
+QStringList PolicyDraft::tiersInForce() const {
+    QStringList names;
+    for (const Tier& tier : inForce().tiers)
+        names << qs(tier.name);
+    return names;
+}
+
+bool PolicyDraft::edited() const {
+    return loaded() && (!faults().empty() || !difference(base_.policy, policy_).empty());
+}
+
+std::vector<PolicyChange> PolicyDraft::othersChanges() const {
+    return difference(base_.policy, inForce_.policy);
+}
+
+void PolicyDraft::discard() {
+    base_ = inForce_;
+    replace(toJson(base_.policy));
+}
+
+void PolicyDraft::rebase() {
+    const JsonObject mine = faults().empty() ? toJson(policy_) : document().object();
+    const Revision old = std::exchange(base_, inForce_);
+    replace(merged(toJson(old.policy), mine, toJson(inForce_.policy)));
+}
+
+AdminRequest PolicyDraft::previewRequest() const {
+    return {.method = "POST", .path = "/v1/policy/check", .json = toJson(policy_)};
+}
+
+AdminRequest PolicyDraft::applyRequest() const {
+    return {.method = "PUT", .path = "/v1/policy", .json = toJson(policy_), .ifMatch = base_.etag};
+}
+
+void PolicyDraft::read(const boost::json::value& document) {
+    policy_ = policyFromJson(document);
+}
+
+void PolicyDraft::receive(const AdminReply& reply) {
+    Revision latest{.etag = reply.etag};
+    try {
+        latest.policy = policyFromJson(reply.json);
+    } catch (const InvalidInput&) {
+        return; // From a newer engine. It stays unloaded, since saving it from here would drop what is new.
+    }
+    if (latest.etag == inForce_.etag && latest.policy == inForce_.policy)
+        return;
+    const bool keepEdits = edited() && !(faults().empty() && difference(policy_, latest.policy).empty());
+    inForce_ = std::move(latest);
+    if (!keepEdits)
+        discard();
+    else if (othersChanges().empty())
+        base_ = inForce_;
+    emit inForceChanged();
+    emit changed();
+}
+
+QString changeText(const PolicyChange& change) {
+    const QString field = qs(change.field) + ": ";
+    if (change.before && change.after)
+        return field + qs(*change.before) + " → " + qs(*change.after);
+    return field + (change.after ? "added, " + qs(*change.after) : "removed");
+}
+
+} // namespace penstock::ui

@@ -1,0 +1,57 @@
+#pragma once
+
+#include "core/policy/review.h"
+#include "ui/models/draft.h"
+#include "ui/models/feed.h"
+
+namespace penstock::ui {
+
+/// The policy in force, and this admin's edits to it. With no edits it follows the engine. With edits it never loses
+/// them, and never applies them over a policy that this admin has not seen.
+class PolicyDraft : public Draft {
+    Q_OBJECT
+public:
+    explicit PolicyDraft(Session& session);
+
+    bool loaded() const { return !inForce_.etag.empty(); }
+    const Policy& inForce() const { return inForce_.policy; }
+    const std::string& etagInForce() const { return inForce_.etag; }
+    QStringList tiersInForce() const;
+    /// The draft, or while that has faults, the last one that had none.
+    const Policy& policy() const { return policy_; }
+    bool edited() const;
+    /// Whether it has edits and no faults.
+    bool ready() const { return edited() && faults().empty(); }
+    /// What others have changed since the edits began.
+    std::vector<PolicyChange> othersChanges() const;
+
+    void discard();
+    /// Puts the edits on top of what others have changed.
+    void rebase();
+    /// Asks the engine what applying it would do.
+    AdminRequest previewRequest() const;
+    AdminRequest applyRequest() const;
+
+signals:
+    void inForceChanged();
+
+private:
+    struct Revision {
+        Policy policy;
+        std::string etag;
+    };
+
+    void read(const boost::json::value& document) override;
+    void receive(const AdminReply& reply);
+
+    Revision base_;
+    Revision inForce_;
+    Policy policy_;
+    qint64 seenRevision_ = 0;
+    Feed feed_;
+};
+
+/// "tiers.free.limits.1m: 100 requests a minute → 5 requests a minute".
+QString changeText(const PolicyChange& change);
+
+} // namespace penstock::ui

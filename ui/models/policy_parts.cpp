@@ -1,0 +1,127 @@
+#include "ui/models/policy_parts.h"
+
+#include "core/policy/describe.h"
+#include "core/policy/policy_reader.h"
+#include "ui/models/format.h"
+
+#include <algorithm>
+
+namespace penstock::ui {
+namespace {
+
+std::optional<Tier> validTier(JsonObject tier) {
+    Document document(std::move(tier));
+    Tier read = readTier("tier", document.root());
+    try {
+        document.throwFaults();
+    } catch (const InvalidInput&) {
+        return std::nullopt;
+    }
+    return read;
+}
+
+template <class Part>
+QString sentenceAt(const std::vector<Part>& parts, int row, qsizetype rows) {
+    // After a row is added or removed, the last valid policy's rows no longer line up with the draft's.
+    return std::ssize(parts) == rows ? sentence(qs(describe(parts[row]))) : QString();
+}
+
+} // namespace
+
+PolicyParts::PolicyParts(PolicyDraft& draft, Section section) : draft_(draft), section_(section) {
+    addColumn({}, [](const PolicyPart& part) {
+        return Cell{.text = part.title, .detail = part.sentence, .tone = part.faulty ? Tone::Bad : Tone::Plain};
+    });
+    connect(&draft, &Draft::replaced, this, &PolicyParts::follow);
+    connect(&draft, &Draft::changed, this, &PolicyParts::follow);
+}
+
+std::string_view PolicyParts::key() const {
+    return section_ == Section::Tiers ? "tiers" : section_ == Section::Routes ? "routes" : "networks";
+}
+
+QList<std::pair<QString, Json>> PolicyParts::entries() const {
+    auto entries = draft_.document()[key()].members();
+    for (const Json& item : draft_.document()[key()].items())
+        entries.append({QString(), item});
+    return entries;
+}
+
+JsonObject PolicyParts::value(int row) const {
+    return entries().value(row).second.object();
+}
+
+JsonObject PolicyParts::documentAfter(const std::function<void(QList<std::pair<QString, JsonObject>>&)>& change) const {
+    QList<std::pair<QString, JsonObject>> parts;
+    for (const auto& [name, value] : entries())
+        parts.append({name, value.object()});
+    change(parts);
+    JsonObject document = draft_.document().object();
+    auto& list = document[key()] = section_ == Section::Tiers ? boost::json::value(JsonObject()) : boost::json::array();
+    for (auto& [name, value] : parts) {
+        if (list.is_object())
+            list.get_object()[name.toStdString()] = std::move(value);
+        else
+            list.get_array().emplace_back(std::move(value));
+    }
+    return document;
+}
+
+void PolicyParts::setValue(int row, JsonObject value) {
+    draft_.edit(documentAfter([&](auto& parts) { parts[row].second = std::move(value); }));
+}
+
+void PolicyParts::add(JsonObject value, const QString& name) {
+    draft_.replace(documentAfter([&](auto& parts) { parts.append({name, std::move(value)}); }));
+}
+
+void PolicyParts::remove(int row) {
+    draft_.replace(documentAfter([&](auto& parts) { parts.removeAt(row); }));
+}
+
+void PolicyParts::swapWithPrevious(int row) {
+    draft_.replace(documentAfter([&](auto& parts) { parts.swapItemsAt(row - 1, row); }));
+}
+
+PolicyPart PolicyParts::describePart(int row, qsizetype rows, const QString& name, Json value) const {
+    const Policy& policy = draft_.policy();
+    if (section_ == Section::Tiers) {
+        const Tier* tier = policy.tier(name.toStdString());
+        return {"tiers." + name, name, tier ? sentence(qs(describe(*tier))) : QString()};
+    }
+    const QString id = QString("%1[%2]").arg(qs(key())).arg(row);
+    if (section_ == Section::Routes)
+        return {id, (value["methods"].asTyped() + ' ' + value["path"].asTyped()).trimmed(),
+                sentenceAt(policy.routes, row, rows)};
+    return {id, value["range"].asTyped(), sentenceAt(policy.networks, row, rows)};
+}
+
+void PolicyParts::follow() {
+    QList<PolicyPart> parts;
+    const auto all = entries();
+    for (const auto& [name, value] : all) {
+        PolicyPart part = describePart(static_cast<int>(parts.size()), all.size(), name, value);
+        const auto fault =
+            std::find_if(draft_.faults().begin(), draft_.faults().end(),
+                         [path = part.id.toStdString()](const Fault& fault) { return isAt(fault, path); });
+        part.faulty = fault != draft_.faults().end();
+        if (part.faulty)
+            part.sentence = "Needs a fix: " + qs(fault->message);
+        if (part.title.isEmpty())
+            part.title = "New";
+        parts.append(part);
+    }
+    setRecords(parts);
+}
+
+QString limitSentence(const JsonObject& limit) {
+    const auto tier = validTier({{"limits", boost::json::array{limit}}});
+    return tier ? sentence(qs(describe(tier->limits.front()))) : QString();
+}
+
+QString penaltySentence(const JsonObject& penalty) {
+    const auto tier = validTier({{"limits", boost::json::array()}, {"penalty", penalty}});
+    return tier ? sentence(qs(describe(*tier->penalty))) : QString();
+}
+
+} // namespace penstock::ui

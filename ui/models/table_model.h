@@ -1,0 +1,118 @@
+#pragma once
+
+#include "ui/models/ink.h"
+
+#include <QAbstractTableModel>
+
+#include <functional>
+#include <optional>
+
+namespace penstock::ui {
+
+/// All that a table cell shows. Its column's Look says how.
+struct Cell {
+    QString text;
+    QString detail;              ///< A quieter second line.
+    std::optional<double> value; ///< Sorts in place of the text. A meter's fill, from 0 to 1.
+    Tone tone = Tone::Plain;
+    std::optional<Ink> swatch;
+    QList<double> admitted; ///< A small chart, oldest first.
+    QList<double> refused;
+};
+
+/// A count, with commas. Zero is muted, and anything else has the tone.
+Cell countCell(qint64 count, Tone tone = Tone::Plain);
+
+enum class Look { Text, Code, Number, Badge, Meter, Trend };
+
+struct Heading {
+    static constexpr int stretch = 0;
+
+    QString title;
+    Look look = Look::Text;
+    int width = stretch;
+    bool hidden = false; ///< Until the user asks for it.
+};
+
+/// Rows that have ids. A new set of rows moves the old ones about, so selection and scrolling survive each refresh.
+class TableModel : public QAbstractTableModel {
+    Q_OBJECT
+public:
+    using QAbstractTableModel::QAbstractTableModel;
+
+    const Heading& heading(int column) const { return headings_[column]; }
+    Cell cell(const QModelIndex& index) const { return cellOf(shown_[index.row()], index.column()); }
+    QString idAt(int row) const { return shown_.value(row); }
+    int rowOf(const QString& id) const { return static_cast<int>(shown_.indexOf(id)); }
+    /// What fetchMore() calls, once. Empty when the rows are all there.
+    void setMore(std::function<void()> more) { more_ = std::move(more); }
+
+    int rowCount(const QModelIndex& parent = {}) const override;
+    int columnCount(const QModelIndex& parent = {}) const override;
+    QVariant data(const QModelIndex& index, int role) const override;
+    QVariant headerData(int section, Qt::Orientation orientation, int role) const override;
+    /// A column of -1 restores the order in which the rows were given.
+    void sort(int column, Qt::SortOrder order) override;
+    bool canFetchMore(const QModelIndex& parent) const override;
+    void fetchMore(const QModelIndex& parent) override;
+
+signals:
+    void refreshed();
+
+protected:
+    void addHeading(Heading heading) { headings_.append(std::move(heading)); }
+    const QStringList& ids() const { return given_; }
+    void setIds(QStringList ids);
+    virtual Cell cellOf(const QString& id, int column) const = 0;
+
+private:
+    void removeAllBut(const QSet<QString>& kept);
+    QStringList sorted() const;
+    void rearrange();
+
+    QList<Heading> headings_;
+    QStringList given_;
+    QStringList shown_;
+    int sortColumn_ = -1;
+    Qt::SortOrder sortOrder_ = Qt::AscendingOrder;
+    std::function<void()> more_;
+};
+
+/// A table of `Record`s, each of which has an `id`.
+template <class Record>
+class RecordTable : public TableModel {
+public:
+    using TableModel::TableModel;
+
+    void addColumn(Heading heading, std::function<Cell(const Record&)> cell) {
+        addHeading(std::move(heading));
+        cells_.append(std::move(cell));
+    }
+
+    void setRecords(const QList<Record>& records) { merge({}, {}, records); }
+    void appendRecords(const QList<Record>& records) { merge(ids(), records_, records); }
+
+    std::optional<Record> find(const QString& id) const {
+        return records_.contains(id) ? std::optional(records_.value(id)) : std::nullopt;
+    }
+
+private:
+    Cell cellOf(const QString& id, int column) const override { return cells_[column](*records_.constFind(id)); }
+
+    void merge(QStringList order, QHash<QString, Record> kept, const QList<Record>& added) {
+        for (const Record& record : added) {
+            if (!kept.contains(record.id))
+                order.append(record.id);
+            kept.insert(record.id, record);
+            records_.insert(record.id, record); // Views read the old rows too, until they are gone.
+        }
+        setIds(std::move(order));
+        records_ = std::move(kept);
+        emit refreshed();
+    }
+
+    QHash<QString, Record> records_;
+    QList<std::function<Cell(const Record&)>> cells_;
+};
+
+} // namespace penstock::ui

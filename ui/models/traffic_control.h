@@ -1,0 +1,43 @@
+#pragma once
+
+#include "core/traffic/live_status.h"
+#include "ui/models/feed.h"
+
+namespace penstock::ui {
+
+/// The engine's live run. One that this console started ends soon after the console does, however that happens.
+class TrafficControl : public QObject {
+    Q_OBJECT
+public:
+    explicit TrafficControl(Session& session);
+
+    const LiveStatus& status() const { return status_; }
+    bool running() const { return status_.state == RunState::Running; }
+    /// The groups that are sending or still to start, as a scenario.
+    Scenario runningScenario() const;
+    /// Whether status() should have each group's series.
+    void wantSeries(bool wanted);
+
+    void start(const Scenario& scenario);
+    void startDemo();
+    /// Adds, changes and ends groups until the run has those of `scenario`.
+    void adjust(const Scenario& scenario);
+    void stop();
+
+signals:
+    void changed();
+    void failed(const QString& problem);
+
+private:
+    void ask(const AdminRequest& request);
+    void receive(const AdminReply& reply);
+
+    Session& session_;
+    LiveStatus status_;
+    std::string ownRun_;
+    bool withSeries_ = false;
+    Feed feed_;
+    QTimer renewal_;
+};
+
+} // namespace penstock::ui

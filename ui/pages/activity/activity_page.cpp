@@ -1,0 +1,115 @@
+#include "ui/pages/activity/activity_page.h"
+
+#include "ui/pages/live/client_actions.h"
+#include "ui/widgets/table.h"
+#include "ui/widgets/tabs.h"
+
+#include <QLineEdit>
+#include <QScrollArea>
+#include <QSplitter>
+
+namespace penstock::ui {
+namespace {
+
+QPushButton* needsSelection(QPushButton* button, Table* table) {
+    button->setEnabled(false);
+    QObject::connect(table, &Table::selectedIdsChanged, button,
+                     [=] { button->setEnabled(!table->selectedId().isEmpty()); });
+    return button;
+}
+
+} // namespace
+
+ActivityPage::ActivityPage(Workspace& workspace)
+    : Page(workspace, "Activity"), refusals_(new RefusalList(session())), bans_(new BanList(session())),
+      penalties_(new PenaltyList(session())), audit_(new AuditList(session())) {
+    const Tabs tabs("Kind of activity", {{"Refusals", refusalsPane()},
+                                         {"Bans", bansPane()},
+                                         {"Penalties", penaltiesPane()},
+                                         {"Audit log", auditPane()}});
+    QLineEdit* search = searchBox("Search", [this](const QString& text) {
+        const QMap<std::string, QString> filter{{"search", text}};
+        refusals_->setFilters(filter);
+        bans_->setFilters(filter);
+        penalties_->setFilters(filter);
+        audit_->setFilters(filter);
+    });
+    auto* since = new Segmented("Since", {"Any time", "15 min", "Hour", "Day", "Week"});
+    connect(since, &Segmented::chosen, this, &ActivityPage::showSince);
+    connect(tabs.chooser, &Segmented::chosen, since, [since](int tab) { since->setVisible(tab == 0 || tab == 3); });
+    arrange({tabs.chooser, {search, 3}, Stretch(), since}, tabs.stack);
+}
+
+template <class Record>
+Table* ActivityPage::makeTable(const QString& name, Listing<Record>& list, const QString& emptyTitle,
+                               const QString& advice) {
+    list.setParent(this);
+    auto* table = new Table(name, list, "activity");
+    feedWhileShown(list.feed(), table);
+    connect(&list, &TableModel::refreshed, table, [=, &list] {
+        const bool filtered = !list.filter("search").isEmpty() || !list.filter("from").isEmpty();
+        table->emptyState().setText(filtered ? "Nothing matches" : emptyTitle,
+                                    filtered ? "Try other words or a longer time." : advice);
+    });
+    return table;
+}
+
+template <class Record>
+QPushButton* ActivityPage::explainButton(Table* table, Listing<Record>& list) {
+    QPushButton* explain = onClick(needsSelection(button("Explain"), table), [=, this, &list] {
+        emit workspace().clientWanted(list.find(table->selectedId())->client.id);
+    });
+    connect(table, &Table::activated, explain, &QPushButton::click);
+    return explain;
+}
+
+QWidget* ActivityPage::refusalsPane() {
+    Table* table = makeTable("Refusals", *refusals_, "Nobody has been refused",
+                             "Each run of refusals is listed here, with the limit and the route that caused it.");
+    return titledCard({label("Runs of refusals", TextStyle::Strong), Stretch(), explainButton(table, *refusals_)},
+                      table);
+}
+
+QWidget* ActivityPage::bansPane() {
+    Table* table =
+        makeTable("Bans", *bans_, "Nobody is banned", "A ban shuts out an account or an address range, key or no key.");
+    QPushButton* lift = onClick(needsSelection(button("Lift ban"), table),
+                                [this, table] { liftBan(*this, *bans_->find(table->selectedId())); });
+    QPushButton* add = onClick(button("Ban a client…", ButtonStyle::Normal, "plus"), [this] { ban(*this, {}); });
+    return titledCard({label("Bans in force", TextStyle::Strong), Stretch(), lift, add}, table);
+}
+
+QWidget* ActivityPage::penaltiesPane() {
+    Table* table =
+        makeTable("Penalties", *penalties_, "Nobody has a penalty",
+                  "A tier can slow down and then ban clients that ignore Retry-After. Turn that on under Policy.");
+    return titledCard({label("Strikes and penalties", TextStyle::Strong), Stretch(), explainButton(table, *penalties_)},
+                      table);
+}
+
+QWidget* ActivityPage::auditPane() {
+    Table* table = makeTable("Audit log", *audit_, "No changes yet",
+                             "Each change to the policy, a key, an account or a ban is kept here.");
+    QLabel* differences = paragraph();
+    differences->setObjectName("differences");
+    QFrame* detail = titledCard({label("What changed", TextStyle::Strong)},
+                                scrolling(padded(column({differences, Stretch()}), 14, 0)));
+    detail->hide();
+    connect(table, &Table::selectedIdsChanged, this, [=, this] {
+        const auto entry = audit_->find(table->selectedId());
+        detail->setVisible(entry.has_value());
+        if (entry)
+            differences->setText(entry->summary + "\n\n" + entry->differences().join('\n'));
+    });
+    return splitter("Audit", Qt::Horizontal, titledCard({label("Changes", TextStyle::Strong)}, table), detail, 0, 360);
+}
+
+void ActivityPage::showSince(int choice) {
+    constexpr int minutes[] = {0, 15, 60, 24 * 60, 7 * 24 * 60};
+    const QString from =
+        choice == 0 ? QString() : session().now().addSecs(qint64{-60} * minutes[choice]).toString(Qt::ISODate);
+    refusals_->setFilters({{"from", from}});
+    audit_->setFilters({{"from", from}});
+}
+
+} // namespace penstock::ui

@@ -1,0 +1,93 @@
+#include "ui/pages/keys/import_dialog.h"
+
+#include "ui/models/format.h"
+#include "ui/widgets/job_strip.h"
+#include "ui/widgets/table.h"
+
+#include <QFileInfo>
+
+namespace penstock::ui {
+
+ImportDialog::ImportDialog(QWidget* parent, Session& session, const QString& file)
+    : Dialog(parent, "Import " + QFileInfo(file).fileName(), 760), session_(session), file_(file),
+      rows_(new ImportTable), options_(new Form) {
+    rows_->setParent(this);
+    auto* table = new Table("Rows", *rows_, "file");
+    table->setMinimumHeight(280);
+    table->emptyState().setText("No rows", "A file needs the columns name and tier. It may also have account, secret, "
+                                           "expires_at and note.");
+    options_->addChoice(
+        "dates", "A date such as 01/02/2030 is",
+        {{"Settled by the file's other dates", nullptr}, {"1 February", "day-first"}, {"2 January", "month-first"}});
+    options_->setFixedWidth(280);
+    add(jobStrip(job_));
+    add(card(padded(column({table}), 0, 6)));
+    add(options_);
+    again_ = addButton("Read it again", ButtonStyle::Normal, [this] { run(true); });
+    close_ = addCancel();
+    import_ = addButton("Import", ButtonStyle::Primary, [this] { run(false); });
+    save_ = addButton("Save the secrets…", ButtonStyle::Primary, [this] { saveSecrets(); });
+    save_->hide();
+
+    connect(options_, &Form::edited, this, [this] { run(true); });
+    connect(&job_, &Job::failed, this, [this](const QString& problem) { banner().state(Tone::Bad, problem); });
+    connect(&job_, &Job::ended, this, [this] {
+        importing_ = false;
+        options_->setEnabled(true);
+    });
+    run(true);
+}
+
+void ImportDialog::run(bool dryRun) {
+    if (job_.running())
+        return;
+    importing_ = !dryRun;
+    import_->setEnabled(false);
+    options_->setEnabled(false);
+    const boost::json::value options = options_->value();
+    job_.start(dryRun ? "Checking the file" : "Importing, which cannot be stopped",
+               importKeys(session_.endpoint(), {file_, Json(options)["dates"].text(), dryRun},
+                          [this, dryRun](const ImportReport& report) { showReport(report, dryRun); }));
+}
+
+void ImportDialog::showReport(const ImportReport& report, bool dryRun) {
+    rows_->setRecords(report.rows);
+    if (dryRun || report.faults > 0) {
+        import_->setEnabled(report.faults == 0 && report.created > 0);
+        return banner().state(report.faults > 0 ? Tone::Bad : Tone::Accent, report.summary());
+    }
+    session_.announceChange();
+    for (QWidget* spent : std::initializer_list<QWidget*>{again_, import_, options_})
+        spent->hide();
+    close_->setText("Close");
+    if (report.secrets == 0)
+        return banner().state(Tone::Good, "Imported " + report.summary());
+    unsavedSecrets_ = report.secretsCsv;
+    save_->show();
+    banner().state(Tone::Warning, "Imported " + report.summary() + " Save the " + countOf(report.secrets, "secret") +
+                                      " made for them now: they cannot be shown again.");
+}
+
+void ImportDialog::saveSecrets() {
+    chooseSavePath(this, "Save the secrets", "secrets.csv", [this](const QString& path) {
+        job_.start("Saving", [this, path, secrets = unsavedSecrets_](const Progress&) -> Job::Finish {
+            saveFile(path, secrets, Readers::OwnerOnly);
+            return [this, path] {
+                unsavedSecrets_.clear();
+                save_->hide();
+                banner().state(Tone::Good, "The secrets are in " + path + ", which only you can read.");
+            };
+        });
+    });
+}
+
+void ImportDialog::reject() {
+    if (importing_)
+        return;
+    if (unsavedSecrets_.empty())
+        return Dialog::reject();
+    confirm(this, "Close without saving the secrets?", "Nobody could use the new keys until each is rotated.",
+            "Lose the secrets", [this] { Dialog::reject(); });
+}
+
+} // namespace penstock::ui

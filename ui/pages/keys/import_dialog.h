@@ -1,0 +1,33 @@
+#pragma once
+
+#include "ui/models/key_import.h"
+#include "ui/widgets/dialogs.h"
+
+namespace penstock::ui {
+
+/// Previews a CSV file of keys, imports it, and sees that the secrets made for it are saved.
+class ImportDialog : public Dialog {
+public:
+    ImportDialog(QWidget* parent, Session& session, const QString& file);
+
+    void reject() override;
+
+private:
+    void run(bool dryRun);
+    void showReport(const ImportReport& report, bool dryRun);
+    void saveSecrets();
+
+    Session& session_;
+    QString file_;
+    ImportTable* rows_;
+    Form* options_;
+    QPushButton* again_;
+    QPushButton* close_;
+    QPushButton* import_;
+    QPushButton* save_;
+    bool importing_ = false;
+    std::string unsavedSecrets_;
+    Job job_;
+};
+
+} // namespace penstock::ui

@@ -1,0 +1,51 @@
+#pragma once
+
+#include "ui/models/key_lists.h"
+#include "ui/models/live_series.h"
+#include "ui/pages/page.h"
+
+class QMenu;
+
+namespace penstock::ui {
+
+class Table;
+
+class KeysPage : public Page {
+    Q_OBJECT
+public:
+    explicit KeysPage(Workspace& workspace);
+
+    void createKey();
+
+private:
+    /// Keys or accounts.
+    struct Collection {
+        std::string path;
+        std::string noun;
+        Table* table = nullptr;
+        QLabel* count = nullptr;
+    };
+    enum class Takes { One, Several };
+
+    QWidget* keysPane();
+    QWidget* accountsPane();
+    Table* makeTable(Collection& collection, TableModel& model, const QString& name);
+    /// A button, and an entry in the table's menu, that is enabled while the selection suits it.
+    QPushButton* addCommand(Collection& collection, const QString& text, Takes takes, std::function<void()> act,
+                            ButtonStyle style = ButtonStyle::Normal);
+    QString selectionName(const Collection& collection) const;
+    void sendToSelection(const Collection& collection, const AdminRequest& request, const QString& outcome);
+    void patchSelection(const Collection& collection, JsonObject patch, const QString& outcome);
+    void changeTierOfSelection(const Collection& collection);
+    void expireSelectedKeys();
+    void deleteSelection(const Collection& collection, const QString& consequence);
+    void showCounts();
+
+    LiveSeries* series_;
+    KeyList* keyList_;
+    AccountList* accountList_;
+    Collection keys_{"/v1/keys", "key"};
+    Collection accounts_{"/v1/accounts", "account"};
+};
+
+} // namespace penstock::ui

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "ui/models/findings.h"
+#include "ui/pages/page.h"
+
+class QStackedWidget;
+
+namespace penstock::ui {
+
+class Chart;
+class Table;
+
+/// The result of a run or a replay: a chart for each policy, side by side, and a table of clients.
+class FindingsView : public QWidget {
+    Q_OBJECT
+public:
+    explicit FindingsView(Page& page);
+
+    void setFindings(Findings findings);
+
+signals:
+    void suggestionTaken(const Suggestion& suggestion);
+
+private:
+    QPushButton* saveButton();
+    void showSuggestions();
+
+    Page& page_;
+    Findings findings_;
+    FindingTable* rows_;
+    QLabel* title_;
+    QLabel* subtitle_;
+    Banner* notes_;
+    QList<Chart*> charts_;
+    QWidget* chartRow_;
+    Table* table_;
+    QWidget* suggestions_ = nullptr;
+    QBoxLayout* suggestionPlace_;
+    QStackedWidget* stack_;
+};
+
+} // namespace penstock::ui

@@ -1,0 +1,51 @@
+#pragma once
+
+#include "ui/models/scenario_draft.h"
+#include "ui/pages/page.h"
+
+namespace penstock::ui {
+
+class FindingsView;
+class Form;
+class ScenarioEditor;
+struct Findings;
+
+class LabPage : public Page {
+    Q_OBJECT
+public:
+    explicit LabPage(Workspace& workspace);
+
+private:
+    QWidget* scenarioPane();
+    QWidget* logPane();
+    /// The draft, if there is one to compare with the policy in force.
+    std::optional<Policy> draftPolicy() const;
+    void runVirtual();
+    void runLive();
+    void setLogs(const QStringList& logs);
+    void replayLogs();
+    void work(const QString& title, std::function<Findings(const Progress&)> find);
+    void followRun();
+    void showControls();
+    void dragEnterEvent(QDragEnterEvent* event) override;
+    void dropEvent(QDropEvent* event) override;
+
+    ScenarioDraft* scenario_;
+    ScenarioEditor* editor_;
+    FindingsView* findings_;
+    Segmented* source_ = nullptr;
+    QLabel* draftNote_;
+    QPushButton* applyDraft_;
+    QPushButton* virtual_ = nullptr;
+    QPushButton* live_ = nullptr;
+    QPushButton* adjust_ = nullptr;
+    QPushButton* replay_ = nullptr;
+    EmptyState* dropZone_ = nullptr;
+    Form* replayOptions_ = nullptr;
+    QStringList logs_;
+    std::string knownRun_;
+    bool showingRun_ = false;
+    bool scenarioEdited_ = false;
+};
+
+} // namespace penstock::ui

@@ -1,0 +1,149 @@
+#include "ui/pages/lab/scenario_editor.h"
+
+#include "core/policy/text.h"
+#include "core/traffic/scenario_file.h"
+#include "ui/models/format.h"
+#include "ui/pages/policy/policy_forms.h"
+#include "ui/widgets/dialogs.h"
+#include "ui/widgets/tabs.h"
+#include "ui/widgets/toml_editor.h"
+
+#include <QComboBox>
+#include <QScrollArea>
+
+namespace penstock::ui {
+namespace {
+
+/// The first name is the default, which a scenario leaves out.
+QList<Form::Choice> spelledChoices(std::span<const std::string_view> names) {
+    QList<Form::Choice> choices;
+    for (const std::string_view name : names) {
+        const QString words = sentence(qs(name).replace('-', ' ').replace("retry after", "Retry-After")).chopped(1);
+        choices.append({words, choices.isEmpty() ? nullptr : jsonText(qs(name))});
+    }
+    return choices;
+}
+
+void addFieldFor(Form& form, const char* choice, const QStringList& values, const char* key, const QString& title,
+                 const QString& hint) {
+    bool isCount = false;
+    hint.toInt(&isCount);
+    if (isCount)
+        form.addNumber(key, title, hint);
+    else
+        form.addText(key, title, hint);
+    form.showOnlyIf(key, [=](Json group) { return values.contains(group[choice].text()); });
+}
+
+void addGroupFields(Form& form, const QStringList& tiers) {
+    form.addText("name", "Name", {}, 5);
+    form.addNumber("count", "Clients", "1", 2);
+    form.addText("rate", "Rate each", "30/s", 3);
+    form.newLine();
+    form.addChoice("behaviour", "Behaviour", spelledChoices(behaviourNames), 3);
+    form.addChoice("tier", "Tier", QList<Form::Choice>{{"No key", nullptr}} + choicesOf(tiers), 2);
+    form.foldRest("Shape, path, timing, expectations");
+    form.addChoice("shape", "Shape", spelledChoices(shapeNames));
+    addFieldFor(form, "shape", {"bursts"}, "burst", "In a burst", "10");
+    addFieldFor(form, "shape", {"ramp", "daily"}, "period", "Period", "Whole");
+    addFieldFor(form, "behaviour", {"retry-storm"}, "retries", "Retries", "3");
+    addFieldFor(form, "behaviour", {"rotates-addresses"}, "addresses", "Addresses", "256");
+    addFieldFor(form, "behaviour", {"holds-connections"}, "hold", "Holds for", "10s");
+    form.newLine();
+    form.addText("method", "Method", "GET");
+    form.addText("path", "Path", "/v1/ping", 3);
+    for (const char* single : {"method", "path"})
+        form.showOnlyIf(single, [](Json group) { return !group["requests"]; });
+    form.newLine();
+    form.addText("start", "Starts after", "0s");
+    form.addText("stop", "Stops after", "The end");
+    form.addOptional("expect", "Expect of each client",
+                     [](Form& expect) {
+                         expect.addNumber("min_admitted", "Admitted, least");
+                         expect.addNumber("max_admitted", "Admitted, most");
+                         expect.newLine();
+                         expect.addNumber("min_limited", "429s, least");
+                         expect.addNumber("max_limited", "429s, most");
+                     },
+                     {{"max_limited", 0}});
+}
+
+} // namespace
+
+ScenarioEditor::ScenarioEditor(Page& page, ScenarioDraft& draft)
+    : page_(page), draft_(draft), ready_(comboBox()), description_(paragraph({}, TextStyle::Muted)),
+      faults_(faultLabel()), formPlace_(column({})) {
+    ready_->setAccessibleName("Ready scenario");
+    ready_->setPlaceholderText("Your own");
+    for (const ReadyScenario& scenario : readyScenarios())
+        ready_->addItem(qs(scenario.read().title));
+    auto* toml = new TomlEditor("Scenario as TOML");
+    const Tabs tabs("Scenario as", {{"Form", scrolling(padded(column({description_, formPlace_, Stretch()}), 14, 0))},
+                                    {"TOML", boxed(padded(column({toml}), 14, 0))}});
+    QPushButton* load = onClick(glyphButton("import", "Open a scenario"), [this] {
+        chooseFiles(this, "Open a scenario", "TOML (*.toml)", false,
+                    [this](const QStringList& paths) { open(paths.first()); });
+    });
+    QPushButton* save = onClick(glyphButton("export", "Save the scenario"), [this] {
+        page_.saveBytes("Save the scenario", "scenario.toml", [text = draft_.toml()] { return text.toStdString(); });
+    });
+    setLayout(column({padded(row({{ready_, 1}, tabs.chooser, load, save}, 6), 14, 0),
+                      {tabs.stack, 1},
+                      padded(row({faults_}), 14, 0)},
+                     10));
+
+    connect(ready_, &QComboBox::activated, this,
+            [this](int index) { draft_.editToml(qs(readyScenarios()[index].toml)); });
+    connect(toml, &TomlEditor::edited, &draft, &Draft::editToml);
+    connect(&draft, &Draft::replaced, this, [this] { form_->setValue(draft_.document().object()); });
+    connect(&draft, &Draft::changed, this, [this, toml] {
+        toml->setText(draft_.toml());
+        toml->showFaults(draft_.faults());
+        showFaults();
+    });
+    connect(&page.workspace().policy, &PolicyDraft::inForceChanged, this, &ScenarioEditor::buildForm);
+    buildForm();
+    ready_->setCurrentIndex(0);
+    draft_.editToml(qs(readyScenarios().front().toml));
+}
+
+void ScenarioEditor::open(const QString& path) {
+    try {
+        draft_.editToml(qs(readFile(path.toStdString(), Document::maxTomlBytes)));
+        ready_->setCurrentIndex(-1);
+    } catch (const InvalidInput& unreadable) {
+        page_.banner().tell(Tone::Bad, qs(unreadable.what()));
+    }
+}
+
+void ScenarioEditor::load(const Scenario& scenario) {
+    ready_->setCurrentIndex(ready_->findText(qs(scenario.title)));
+    draft_.replace(toJson(scenario));
+}
+
+void ScenarioEditor::buildForm() {
+    const QStringList tiers = page_.workspace().policy.tiersInForce();
+    if (std::exchange(tiers_, tiers) == tiers && form_)
+        return;
+    delete form_;
+    form_ = new Form;
+    form_->addText("title", "Title", {}, 2);
+    form_->addSuggestions("duration", "Lasts", {"1m", "10m", "1h", "1d", "30d"});
+    form_->addList(
+        "clients", "group", [tiers](Form& group) { addGroupFields(group, tiers); },
+        [](int index) {
+            return JsonObject{{"name", "group " + std::to_string(index + 1)}, {"rate", "5/s"}};
+        });
+    form_->setValue(draft_.document().object());
+    formPlace_->addWidget(form_);
+    connect(form_, &Form::edited, this, [this] { draft_.edit(form_->value()); });
+    showFaults();
+}
+
+void ScenarioEditor::showFaults() {
+    form_->setEnabled(draft_.parses());
+    showText(description_, draft_.document()["description"].text());
+    showText(faults_, faultLines(form_->showFaults(draft_.faults())));
+}
+
+} // namespace penstock::ui

@@ -1,0 +1,36 @@
+#pragma once
+
+#include "ui/models/scenario_draft.h"
+#include "ui/pages/page.h"
+
+class QComboBox;
+
+namespace penstock::ui {
+
+class Form;
+
+/// Picks a ready scenario or a file, and edits it as a form or as TOML.
+class ScenarioEditor : public QWidget {
+    Q_OBJECT
+public:
+    ScenarioEditor(Page& page, ScenarioDraft& draft);
+
+    void open(const QString& path);
+    /// Shows a scenario that came from elsewhere.
+    void load(const Scenario& scenario);
+
+private:
+    void buildForm();
+    void showFaults();
+
+    Page& page_;
+    ScenarioDraft& draft_;
+    QComboBox* ready_;
+    QLabel* description_;
+    QLabel* faults_;
+    QBoxLayout* formPlace_;
+    Form* form_ = nullptr;
+    QStringList tiers_;
+};
+
+} // namespace penstock::ui

@@ -1,0 +1,51 @@
+#pragma once
+
+#include "ui/models/client_records.h"
+#include "ui/pages/page.h"
+
+namespace penstock::ui {
+
+class LiveSeries;
+class LimitGauge;
+
+/// One client: whether and why it is being refused, where it stands on each limit, and what can be done about it.
+class ClientPanel : public QFrame {
+    Q_OBJECT
+public:
+    ClientPanel(Page& page, const LiveSeries& series);
+
+    /// Hides the panel if `client` is empty.
+    void setClient(const QString& client);
+    const QString& client() const { return client_; }
+
+signals:
+    void closed();
+
+private:
+    QLayout* actions();
+    void setWatched(bool watched);
+    void showExplanation();
+    void showLimits(const QDateTime& now);
+    void showRefusals(const QDateTime& now);
+
+    Page& page_;
+    const LiveSeries& series_;
+    QString client_;
+    Explanation explanation_;
+    QLabel* name_;
+    QLabel* kind_;
+    Banner* verdict_;
+    QBoxLayout* gaugePlace_;
+    QList<LimitGauge*> gauges_;
+    QLabel* refusals_;
+    QWidget* details_;
+    QPushButton* watch_;
+    QPushButton* raise_ = nullptr;
+    QPushButton* ownLimit_ = nullptr;
+    QPushButton* tier_ = nullptr;
+    QPushButton* ban_ = nullptr;
+    QPushButton* lift_ = nullptr;
+    Feed feed_;
+};
+
+} // namespace penstock::ui

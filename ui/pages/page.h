@@ -1,0 +1,51 @@
+#pragma once
+
+#include "ui/models/job.h"
+#include "ui/models/workspace.h"
+#include "ui/widgets/notices.h"
+
+class QSplitter;
+
+namespace penstock::ui {
+
+/// A title with controls beside it, a banner, a strip for long work, and a body.
+class Page : public QWidget {
+    Q_OBJECT
+public:
+    Page(Workspace& workspace, const QString& title);
+
+    Workspace& workspace() const { return workspace_; }
+    Session& session() const { return workspace_.session; }
+    Banner& banner() const { return *banner_; }
+    Job& job() { return job_; }
+
+    /// Runs the feed only while `widget` is on show, and reports its problems in the banner.
+    void feedWhileShown(Feed& feed, QWidget* widget);
+    /// Sends a change, and says in the banner how it went.
+    void change(const AdminRequest& request, const QString& success);
+    /// Asks where, then saves the answer's body there.
+    void saveAnswer(const QString& title, const QString& fileName, const AdminRequest& request);
+    /// Asks where, then saves what `bytes` gives, which it calls on another thread.
+    void saveBytes(const QString& title, const QString& fileName, std::function<std::string()> bytes);
+
+protected:
+    void arrange(std::initializer_list<Part> controls, Part body);
+
+private:
+    Job::Finish tellSaved(const QString& path);
+
+    Workspace& workspace_;
+    QString title_;
+    Banner* banner_;
+    Job job_;
+};
+
+/// Calls `follow` each time that the widget comes into view or leaves it.
+void onShownChanged(QWidget* widget, std::function<void(bool shown)> follow);
+
+/// Two widgets and a handle between them, whose place is remembered under `name`. Only the `growing` one, 0 or 1,
+/// takes spare room; the other starts at `size`.
+QSplitter* splitter(const QString& name, Qt::Orientation orientation, QWidget* first, QWidget* second, int growing,
+                    int size);
+
+} // namespace penstock::ui

@@ -1,0 +1,151 @@
+#include "ui/pages/policy/parts_editor.h"
+
+#include "core/policy/policy_reader.h"
+#include "core/policy/text.h"
+#include "ui/models/format.h"
+#include "ui/pages/page.h"
+#include "ui/pages/policy/policy_forms.h"
+#include "ui/widgets/dialogs.h"
+#include "ui/widgets/table.h"
+
+#include <QHeaderView>
+#include <QScrollArea>
+#include <QSplitter>
+
+namespace penstock::ui {
+namespace {
+
+using Section = PolicyParts::Section;
+
+struct SectionWords {
+    QString title;
+    QString noun;
+    QString advice;
+};
+
+SectionWords wordsOf(Section section) {
+    if (section == Section::Tiers)
+        return {"Tiers", "tier", "A tier is a set of limits that keys are put on."};
+    if (section == Section::Routes)
+        return {"Routes", "route",
+                "Every request costs 1. A route makes a path dearer or free, or gives it limits of its own. "
+                "The first that matches applies."};
+    return {"Networks", "network",
+            "Requests with no key are on the tier anonymous. A network puts an address range on another tier."};
+}
+
+/// Throws InvalidInput unless a tier could be added under that name.
+void checkNewTierName(const QString& name, Json tiers) {
+    for (const auto& tier : tiers.members())
+        if (tier.first.compare(name, Qt::CaseInsensitive) == 0)
+            throw InvalidInput("name", "there is a tier " + inQuotes(tier.first.toStdString()) + " already");
+    Document document(JsonObject{{"name", JsonObject{{"limits", boost::json::array()}}}});
+    readTier(name.toStdString(), document.root()["name"]);
+    document.throwFaults();
+}
+
+} // namespace
+
+PartsEditor::PartsEditor(PolicyDraft& draft, Section section)
+    : draft_(draft), parts_(new PolicyParts(draft, section)), title_(new ElidedLabel(TextStyle::Heading)),
+      sentence_(paragraph({}, TextStyle::Muted)), fault_(faultLabel()), formPlace_(column({})) {
+    const SectionWords words = wordsOf(section);
+    parts_->setParent(this);
+    list_ = new Table(words.title, *parts_, "policy");
+    list_->horizontalHeader()->hide();
+    list_->verticalHeader()->setDefaultSectionSize(52);
+    list_->emptyState().setText("No " + words.title.toLower(), words.advice);
+    add_ = onClick(button("Add " + words.noun, ButtonStyle::Normal, "plus"), [this] { add(); });
+    up_ = onClick(glyphButton("chevron-up", "Match earlier"), [this] { move(-1); });
+    down_ = onClick(glyphButton("chevron-down", "Match later"), [this] { move(1); });
+    remove_ = onClick(button("Remove " + words.noun, ButtonStyle::Danger), [this] { parts_->remove(chosenRow()); });
+    up_->setHidden(section != Section::Routes);
+    down_->setHidden(section != Section::Routes);
+
+    editor_ = titledCard({{title_, 1}, up_, down_, remove_},
+                         scrolling(padded(column({sentence_, fault_, formPlace_, Stretch()}), 14, 0)));
+    QFrame* listCard = titledCard({label(words.title, TextStyle::Strong), Stretch(), add_}, list_);
+    setLayout(row({splitter(words.title, Qt::Horizontal, listCard, editor_, 1, 330)}));
+
+    connect(list_, &Table::selectedIdsChanged, this, &PartsEditor::showChosen);
+    connect(&draft, &Draft::replaced, this, [this] {
+        choose(std::max(chosenRow(), 0));
+        showChosen();
+    });
+    connect(&draft, &Draft::changed, this, &PartsEditor::showState);
+    showChosen();
+}
+
+void PartsEditor::setEditable(bool editable) {
+    editable_ = editable;
+    showState();
+}
+
+int PartsEditor::chosenRow() const {
+    return parts_->rowOf(list_->selectedId());
+}
+
+void PartsEditor::choose(int row) {
+    list_->select(parts_->idAt(row));
+}
+
+void PartsEditor::add() {
+    if (parts_->section() != Section::Tiers) {
+        parts_->add(parts_->section() == Section::Routes ? JsonObject() : JsonObject{{"tier", anonymousTier}});
+        return choose(parts_->rowCount() - 1);
+    }
+    auto* dialog =
+        new FormDialog(this, "Add a tier", "Clients see its name in a header. It cannot be renamed later.", "Add");
+    dialog->form().addText("name", "Name", "startup");
+    dialog->onSubmit([this](const boost::json::value& typed) {
+        const QString name = Json(typed)["name"].text();
+        checkNewTierName(name, draft_.document()["tiers"]);
+        parts_->add({{"limits", boost::json::array{JsonObject{{"requests", 100}, {"per", "1m"}}}}}, name);
+        choose(parts_->rowCount() - 1);
+    });
+    dialog->open();
+}
+
+void PartsEditor::move(int by) {
+    const int row = chosenRow();
+    parts_->swapWithPrevious(std::max(row, row + by));
+    choose(row + by);
+}
+
+void PartsEditor::showChosen() {
+    delete std::exchange(form_, nullptr);
+    editor_->setHidden(chosenRow() < 0);
+    if (chosenRow() >= 0) {
+        QStringList tiers;
+        for (const auto& tier : draft_.document()["tiers"].members())
+            tiers << tier.first;
+        form_ = new Form;
+        if (parts_->section() == Section::Tiers)
+            addTierFields(*form_);
+        else if (parts_->section() == Section::Routes)
+            addRouteFields(*form_);
+        else
+            addNetworkFields(*form_, tiers);
+        form_->setValue(parts_->value(chosenRow()));
+        formPlace_->addWidget(form_);
+        connect(form_, &Form::edited, this, [this] { parts_->setValue(chosenRow(), form_->value()); });
+    }
+    showState();
+}
+
+void PartsEditor::showState() {
+    add_->setEnabled(editable_);
+    const auto part = parts_->find(list_->selectedId());
+    if (!form_ || !part)
+        return;
+    const std::string path = part->id.toStdString();
+    title_->setText(part->title);
+    sentence_->setText(part->faulty ? "Fix the marked fields to go on." : part->sentence);
+    showFaultsIn(fault_, form_->showFaults(draft_.faults(), path), path);
+    form_->setEnabled(editable_);
+    up_->setEnabled(editable_ && chosenRow() > 0);
+    down_->setEnabled(editable_ && chosenRow() + 1 < parts_->rowCount());
+    remove_->setEnabled(editable_ && path != memberPath("tiers", anonymousTier));
+}
+
+} // namespace penstock::ui

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "ui/models/policy_parts.h"
+#include "ui/widgets/form.h"
+
+namespace penstock::ui {
+
+class Table;
+
+/// The draft's tiers, routes or networks: a list, and a form for the chosen one.
+class PartsEditor : public QWidget {
+    Q_OBJECT
+public:
+    PartsEditor(PolicyDraft& draft, PolicyParts::Section section);
+
+    void setEditable(bool editable);
+
+private:
+    int chosenRow() const;
+    void choose(int row);
+    void add();
+    void move(int by);
+    void showChosen();
+    void showState();
+
+    PolicyDraft& draft_;
+    PolicyParts* parts_;
+    Table* list_;
+    bool editable_ = true;
+    QLabel* title_;
+    QLabel* sentence_;
+    QLabel* fault_;
+    QPushButton* add_;
+    QPushButton* up_;
+    QPushButton* down_;
+    QPushButton* remove_;
+    QBoxLayout* formPlace_;
+    QWidget* editor_;
+    Form* form_ = nullptr;
+};
+
+} // namespace penstock::ui

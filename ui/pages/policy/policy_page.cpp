@@ -1,0 +1,151 @@
+#include "ui/pages/policy/policy_page.h"
+
+#include "core/policy/document.h"
+#include "core/policy/text.h"
+#include "ui/models/format.h"
+#include "ui/pages/policy/parts_editor.h"
+#include "ui/pages/policy/policy_forms.h"
+#include "ui/pages/policy/review_dialog.h"
+#include "ui/widgets/dialogs.h"
+#include "ui/widgets/table.h"
+#include "ui/widgets/tabs.h"
+#include "ui/widgets/toml_editor.h"
+
+#include <QScrollArea>
+
+namespace penstock::ui {
+namespace {
+
+constexpr int tomlTab = 4;
+constexpr std::size_t mostConflictsListed = 5;
+
+} // namespace
+
+PolicyPage::PolicyPage(Workspace& workspace)
+    : Page(workspace, "Policy"), draft_(workspace.policy), revisions_(new RevisionList(session())), notice_(new Banner),
+      standing_(label({}, TextStyle::Badge)), discard_(onClick(button("Discard"), [this] { draft_.discard(); })),
+      apply_(onClick(button("Review and apply", ButtonStyle::Primary), [this] { reviewDraft(*this); })) {
+    revisions_->setParent(this);
+    for (const auto section :
+         {PolicyParts::Section::Tiers, PolicyParts::Section::Routes, PolicyParts::Section::Networks})
+        editors_.append(new PartsEditor(draft_, section));
+    const Tabs tabs("Part of the policy", {{"Tiers", editors_[0]},
+                                           {"Routes", editors_[1]},
+                                           {"Networks", editors_[2]},
+                                           {"General", generalPane()},
+                                           {"TOML", tomlPane()},
+                                           {"History", historyPane()}});
+    chooser_ = tabs.chooser;
+    standing_->setObjectName("standing");
+    apply_->setShortcut(QKeySequence::Save);
+    arrange({chooser_, Stretch(), standing_, discard_, apply_}, column({notice_, {tabs.stack, 1}}));
+
+    connect(&draft_, &Draft::changed, this, &PolicyPage::showState);
+    connect(&session(), &Session::beat, this, [this] {
+        if (std::exchange(policyFile_, session().status().policyFile) != session().status().policyFile)
+            showState();
+    });
+    showState();
+}
+
+QWidget* PolicyPage::generalPane() {
+    general_ = new Form;
+    general_->setMaximumWidth(720);
+    addGeneralFields(*general_);
+    connect(&draft_, &Draft::replaced, this, [this] { general_->setValue(draft_.document().object()); });
+    connect(general_, &Form::edited, this, [this] { draft_.edit(general_->value()); });
+    // Its value is the whole document, which the other tabs change too.
+    onShownChanged(general_, [this](bool shown) {
+        if (shown)
+            general_->setValue(draft_.document().object());
+    });
+    return titledCard({label("For every request", TextStyle::Strong)},
+                      scrolling(padded(column({general_, Stretch()}), 14, 0)));
+}
+
+QWidget* PolicyPage::tomlPane() {
+    toml_ = new TomlEditor("Policy as TOML");
+    tomlFaults_ = faultLabel();
+    connect(toml_, &TomlEditor::edited, &draft_, &Draft::editToml);
+    open_ = onClick(button("Open…", ButtonStyle::Normal, "import"), [this] { openToml(); });
+    QPushButton* save = onClick(button("Save as…", ButtonStyle::Normal, "export"), [this] {
+        saveBytes("Save the policy", "policy.toml", [text = draft_.toml()] { return text.toStdString(); });
+    });
+    return titledCard({label("The same policy, as a file", TextStyle::Strong), Stretch(), open_, save},
+                      boxed(padded(column({{toml_, 1}, tomlFaults_}, 8), 14, 4)));
+}
+
+QWidget* PolicyPage::historyPane() {
+    auto* table = new Table("Revisions", *revisions_, "activity");
+    table->emptyState().setText("No revisions yet", "Each change to the policy is kept here.");
+    feedWhileShown(revisions_->feed(), table);
+    QPushButton* back = button("Roll back to this…");
+    onClick(back, [this, table] { reviewRollback(*this, table->selectedId().toLongLong()); });
+    const auto follow = [this, table, back] {
+        const qint64 chosen = table->selectedId().toLongLong();
+        back->setEnabled(chosen != 0 && chosen != session().status().policyRevision && policyFile_.isEmpty());
+    };
+    connect(table, &Table::selectedIdsChanged, this, follow);
+    connect(revisions_, &TableModel::refreshed, this, follow);
+    follow();
+    return titledCard({label("Revisions", TextStyle::Strong), Stretch(), back}, table);
+}
+
+void PolicyPage::openToml() {
+    chooseFiles(this, "Open a policy", "TOML (*.toml)", false, [this](const QStringList& paths) {
+        try {
+            draft_.editToml(qs(readFile(paths.first().toStdString(), Document::maxTomlBytes)));
+        } catch (const InvalidInput& unreadable) {
+            banner().tell(Tone::Bad, qs(unreadable.what()));
+        }
+    });
+}
+
+void PolicyPage::showState() {
+    const bool writable = draft_.loaded() && policyFile_.isEmpty();
+    for (PartsEditor* editor : std::as_const(editors_))
+        editor->setEditable(writable && draft_.parses());
+    general_->setEnabled(writable && draft_.parses());
+    general_->showFaults(draft_.faults());
+    open_->setEnabled(writable);
+    toml_->setReadOnly(!writable);
+    toml_->setText(draft_.toml());
+    toml_->showFaults(draft_.faults());
+    showText(tomlFaults_, faultLines(draft_.faults()));
+
+    const auto faults = std::ssize(draft_.faults());
+    standing_->setText(faults > 0        ? countOf(faults, "fault")
+                       : draft_.edited() ? "Not applied yet"
+                       : draft_.loaded() ? "In force"
+                                         : "Not loaded");
+    setTone(standing_, faults > 0 ? Tone::Bad : draft_.edited() ? Tone::Warning : Tone::Muted);
+    standing_->setToolTip(plainTip(faultLines(draft_.faults())));
+    discard_->setEnabled(draft_.edited());
+    apply_->setEnabled(writable && draft_.ready() && draft_.othersChanges().empty());
+    showDraftNotice();
+}
+
+void PolicyPage::showDraftNotice() {
+    const auto others = draft_.othersChanges();
+    if (!policyFile_.isEmpty()) {
+        notice_->state(Tone::Accent,
+                       "Read-only: the file " + policyFile_ +
+                           " owns this policy. Edit it there, and have the engine read it again (SIGHUP).");
+    } else if (!others.empty()) {
+        QStringList lines{"The policy changed while you were editing. Your edits are kept, and not applied."};
+        for (std::size_t index = 0; index < std::min(others.size(), mostConflictsListed); ++index)
+            lines << changeText(others[index]);
+        if (others.size() > mostConflictsListed)
+            lines << "and " + countOf(std::ssize(others) - qint64{mostConflictsListed}, "more change");
+        notice_->state(Tone::Warning, lines.join('\n'), {{"Put my edits on top", [this] {
+                                                              if (draft_.parses())
+                                                                  draft_.rebase();
+                                                              else
+                                                                  chooser_->choose(tomlTab);
+                                                          }}});
+    } else {
+        notice_->clear();
+    }
+}
+
+} // namespace penstock::ui

@@ -1,0 +1,40 @@
+#pragma once
+
+#include "ui/models/history_lists.h"
+#include "ui/pages/page.h"
+
+namespace penstock::ui {
+
+class Form;
+class PartsEditor;
+class TomlEditor;
+
+class PolicyPage : public Page {
+    Q_OBJECT
+public:
+    explicit PolicyPage(Workspace& workspace);
+
+private:
+    QWidget* generalPane();
+    QWidget* tomlPane();
+    QWidget* historyPane();
+    void openToml();
+    void showState();
+    void showDraftNotice();
+
+    PolicyDraft& draft_;
+    RevisionList* revisions_;
+    QList<PartsEditor*> editors_;
+    Form* general_ = nullptr;
+    TomlEditor* toml_ = nullptr;
+    QLabel* tomlFaults_ = nullptr;
+    QPushButton* open_ = nullptr;
+    Segmented* chooser_ = nullptr;
+    Banner* notice_;
+    QLabel* standing_;
+    QPushButton* discard_;
+    QPushButton* apply_;
+    QString policyFile_;
+};
+
+} // namespace penstock::ui

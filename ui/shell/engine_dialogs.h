@@ -1,0 +1,18 @@
+#pragma once
+
+#include "ui/models/engine_host.h"
+
+class QWidget;
+
+namespace penstock::ui {
+
+/// What is known of the engine and of the nodes that it shares a store with, and ways to another.
+void showEngineDetails(QWidget* parent, Session& session, EngineHost& host);
+/// Sets where the hosted engine listens and what is behind it, and starts it afresh.
+void askToHost(QWidget* parent, EngineHost& host);
+void askToAttach(QWidget* parent, EngineHost& host);
+
+/// `options`, with what was last set in askToHost(). For a console started with no options of its own.
+EngineOptions withRememberedSettings(EngineOptions options);
+
+} // namespace penstock::ui

@@ -1,0 +1,260 @@
+#include "ui/shell/main_window.h"
+
+#include "ui/models/client_records.h"
+#include "ui/models/format.h"
+#include "ui/models/transfers.h"
+#include "ui/pages/activity/activity_page.h"
+#include "ui/pages/keys/keys_page.h"
+#include "ui/pages/lab/lab_page.h"
+#include "ui/pages/live/live_page.h"
+#include "ui/pages/policy/policy_page.h"
+#include "ui/pages/usage/usage_page.h"
+#include "ui/shell/engine_dialogs.h"
+#include "ui/shell/sidebar.h"
+#include "ui/shell/start_screen.h"
+#include "ui/shell/status_strip.h"
+#include "ui/widgets/dialogs.h"
+#include "ui/widgets/theme.h"
+
+#include <QActionGroup>
+#include <QCloseEvent>
+#include <QGraphicsOpacityEffect>
+#include <QLineEdit>
+#include <QMenuBar>
+#include <QScreen>
+#include <QSettings>
+#include <QStackedWidget>
+
+namespace penstock::ui {
+namespace {
+
+Scheme savedScheme() {
+    return static_cast<Scheme>(std::clamp(QSettings().value("window/scheme").toInt(), 0, 2));
+}
+
+/// Whether a page of /v1/clients has a real client of the last minutes, or may have one past its end.
+bool hasRealClients(Json page, const QDateTime& now) {
+    constexpr int recentSeconds = 300;
+    const QList<ClientRecord> clients = page["items"].list<ClientRecord>();
+    return page["next"] || std::any_of(clients.begin(), clients.end(), [&](const ClientRecord& record) {
+               return !record.client.simulated && record.lastSeen.secsTo(now) < recentSeconds;
+           });
+}
+
+} // namespace
+
+MainWindow::MainWindow() {
+    applyTheme(savedScheme());
+    setWindowTitle("Penstock");
+    setWindowIcon(applicationIcon());
+    sidebar_ = new Sidebar(workspace_);
+    connection_ = new Banner;
+    connection_->setObjectName("connection");
+    connectionBox_ = boxed(column({connection_}));
+    connectionBox_->setContentsMargins(20, 12, 20, 0);
+    pages_ = new QStackedWidget;
+    auto* live = new LivePage(workspace_);
+    for (Page* page :
+         std::initializer_list<Page*>{live, new KeysPage(workspace_), new PolicyPage(workspace_),
+                                      new LabPage(workspace_), new UsagePage(workspace_), new ActivityPage(workspace_)})
+        pages_->addWidget(page);
+    screens_ = new QStackedWidget;
+    screens_->addWidget(new StartScreen(workspace_.session, host_));
+    screens_->addWidget(pages_);
+    setCentralWidget(
+        boxed(row({sidebar_, {column({new StatusStrip(workspace_), connectionBox_, {screens_, 1}}, 0), 1}}, 0)));
+    centralWidget()->setFocus();
+    addEngineMenu();
+    addViewMenu();
+    addTrafficMenu();
+    addHelpMenu();
+
+    connect(&workspace_, &Workspace::pageWanted, this, &MainWindow::showPage);
+    connect(&workspace_, &Workspace::clientWanted, this, [this, live](const QString& client) {
+        showPage(PageId::Live);
+        live->showClient(client);
+    });
+    connect(sidebar_, &Sidebar::engineWanted, this, [this] { showEngineDetails(this, workspace_.session, host_); });
+    connect(&workspace_.traffic, &TrafficControl::failed, this,
+            [this](const QString& problem) { currentPage().banner().tell(Tone::Bad, problem); });
+    connect(&workspace_.session, &Session::stateChanged, this, &MainWindow::showConnection);
+    connect(&workspace_.session, &Session::beat, this, &MainWindow::showConnection);
+    if (!restoreGeometry(QSettings().value("window/geometry").toByteArray()))
+        resize(QSize(1440, 900).boundedTo(screen()->availableSize()));
+    showPage(PageId::Live);
+    showConnection();
+}
+
+MainWindow::~MainWindow() {
+    // The widgets refer to the members, which would otherwise go first.
+    workspace_.session.detach();
+    qDeleteAll(findChildren<QDialog*>(Qt::FindDirectChildrenOnly));
+    delete centralWidget();
+}
+
+Page& MainWindow::page(PageId id) const {
+    return *static_cast<Page*>(pages_->widget(static_cast<int>(id)));
+}
+
+Page& MainWindow::currentPage() const {
+    return page(PageId(pages_->currentIndex()));
+}
+
+void MainWindow::showPage(PageId page) {
+    centralWidget()->setFocus(); // Else Qt moves the focus to the new page's first button, and rings it.
+    pages_->setCurrentIndex(static_cast<int>(page));
+    sidebar_->setCurrent(page);
+}
+
+void MainWindow::addEngineMenu() {
+    QMenu* menu = menuBar()->addMenu("&Engine");
+    menu->addAction("&Details", QKeySequence("Ctrl+I"), sidebar_, &Sidebar::engineWanted);
+    menu->addAction("&Host one here…", QKeySequence("Ctrl+,"), this, [this] { askToHost(this, host_); });
+    menu->addAction("&Attach…", QKeySequence::Open, this, [this] { askToAttach(this, host_); });
+    menu->addSeparator();
+    menu->addAction("&New key…", QKeySequence::New, this, [this] {
+        showPage(PageId::Keys);
+        static_cast<KeysPage&>(page(PageId::Keys)).createKey();
+    });
+    QAction* reload = menu->addAction("&Read the policy file again", this, [this] { host_.reloadPolicyFile(); });
+    QAction* copy = menu->addAction("&Back up…", this, &MainWindow::backUp);
+    menu->addSeparator();
+    menu->addAction("&Quit", QKeySequence("Ctrl+Q"), this, &QWidget::close);
+    connect(menu, &QMenu::aboutToShow, this, [=, this] {
+        reload->setEnabled(host_.hosting() && !host_.options().policyFile.empty());
+        copy->setEnabled(workspace_.session.online());
+    });
+}
+
+void MainWindow::addViewMenu() {
+    QMenu* menu = menuBar()->addMenu("&View");
+    for (int index = 0; index < pages_->count(); ++index)
+        menu->addAction(Sidebar::titleOf(PageId(index)), QKeySequence(QString("Ctrl+%1").arg(index + 1)), this,
+                        [this, index] { showPage(PageId(index)); });
+    menu->addSeparator();
+    menu->addAction("&Search", QKeySequence::Find, this, [this] {
+        if (auto* search = currentPage().findChild<QLineEdit*>("search")) {
+            search->setFocus();
+            search->selectAll();
+        }
+    });
+    menu->addAction("&Refresh", QKeySequence::Refresh, &workspace_.session, &Session::announceChange);
+    menu->addSeparator();
+    auto* schemes = new QActionGroup(menu);
+    for (const char* name : {"As the desktop", "Light", "Dark"}) {
+        const int index = static_cast<int>(schemes->actions().size());
+        QAction* choice = schemes->addAction(menu->addAction(name, this, [index] {
+            QSettings().setValue("window/scheme", index);
+            applyTheme(Scheme(index));
+        }));
+        choice->setCheckable(true);
+        choice->setChecked(Scheme(index) == savedScheme());
+    }
+}
+
+void MainWindow::addTrafficMenu() {
+    QMenu* menu = menuBar()->addMenu("&Traffic");
+    TrafficControl* traffic = &workspace_.traffic;
+    QAction* start =
+        menu->addAction("Start &demo traffic", QKeySequence("Ctrl+D"), traffic, &TrafficControl::startDemo);
+    QAction* stop = menu->addAction("&Stop", QKeySequence("Ctrl+."), traffic, &TrafficControl::stop);
+    stop->setEnabled(false);
+    connect(traffic, &TrafficControl::changed, this, [=] {
+        start->setEnabled(!traffic->running());
+        stop->setEnabled(traffic->running());
+    });
+}
+
+void MainWindow::addHelpMenu() {
+    menuBar()->addMenu("&Help")->addAction("&About Penstock", this, [this] {
+        auto* dialog = new Dialog(this, "Penstock " PENSTOCK_VERSION, 420);
+        dialog->add(row({picture(applicationIcon(), 56),
+                         {paragraph("A rate limiter that you can see and rehearse.\nFree software under the GNU GPL, "
+                                    "version 3. Built with Qt " QT_VERSION_STR ".",
+                                    TextStyle::Muted),
+                          1}},
+                        14));
+        dialog->addCancel("Close");
+        dialog->open();
+    });
+}
+
+void MainWindow::backUp() {
+    const QString name = "penstock-backup-" + QDate::currentDate().toString(Qt::ISODate);
+    chooseSavePath(this, "Back up to a new folder", name, [this](const QString& folder) {
+        Page* page = &currentPage();
+        page->job().start("Backing up", ui::backUp(page->session().endpoint(), folder, [page, folder] {
+                              page->banner().tell(Tone::Good, "Backed up to " + folder + ", which is a data folder.");
+                          }));
+    });
+}
+
+void MainWindow::showConnection() {
+    const Session& session = workspace_.session;
+    const bool answered = session.status().now.isValid();
+    const bool stale = answered && !session.online();
+    screens_->setCurrentIndex(answered ? 1 : 0);
+    if (stale)
+        connection_->state(Tone::Bad,
+                           "The connection is lost, and what you see is from " + moment(session.status().now) +
+                               ". Your edits are kept, and the console keeps trying. " + session.problem(),
+                           {{"Attach…", [this] { askToAttach(this, host_); }}});
+    else if (!session.status().notices.isEmpty())
+        connection_->state(Tone::Warning, session.status().notices.join('\n'));
+    else
+        connection_->clear();
+    connectionBox_->setHidden(connection_->isHidden());
+    if (stale != (pages_->graphicsEffect() != nullptr)) {
+        auto* faded = stale ? new QGraphicsOpacityEffect : nullptr;
+        if (faded)
+            faded->setOpacity(0.55);
+        pages_->setGraphicsEffect(faded);
+    }
+}
+
+void MainWindow::quit() {
+    QSettings().setValue("window/geometry", saveGeometry());
+    connect(&host_, &EngineHost::settled, this, [this] {
+        mayClose_ = !host_.hosting();
+        if (mayClose_)
+            close();
+    });
+    host_.stop();
+}
+
+void MainWindow::askToQuit(bool servingClients) {
+    QStringList losses;
+    if (servingClients)
+        losses << "This window is serving real clients at " + workspace_.session.status().gate +
+                      ". Their requests will fail once it closes.";
+    if (workspace_.policy.edited())
+        losses << "Your edits to the policy are not applied, and will be lost.";
+    if (losses.isEmpty())
+        quit();
+    else
+        confirm(this, "Quit Penstock?", losses.join("\n\n"), "Quit", [this] { quit(); });
+}
+
+void MainWindow::closeEvent(QCloseEvent* event) {
+    event->setAccepted(mayClose_);
+    if (mayClose_)
+        return;
+    if (!host_.hosting())
+        return askToQuit(false);
+    Session& session = workspace_.session;
+    session.send({.path = "/v1/clients", .query = {{"limit", "1000"}}, .patience = std::chrono::seconds(3)}, this,
+                 [this, &session](const AdminReply& reply) {
+                     askToQuit(!reply.ok() || hasRealClients(reply.json, session.now()));
+                 });
+}
+
+void MainWindow::showEvent(QShowEvent*) {
+    workspace_.session.setAwake(true);
+}
+
+/// Being minimised counts.
+void MainWindow::hideEvent(QHideEvent*) {
+    workspace_.session.setAwake(false);
+}
+
+} // namespace penstock::ui

@@ -1,0 +1,68 @@
+#include "ui/shell/status_strip.h"
+
+#include "ui/models/format.h"
+
+#include <QClipboard>
+#include <QGuiApplication>
+
+namespace penstock::ui {
+
+StatusStrip::StatusStrip(Workspace& workspace)
+    : workspace_(workspace), pulse_(workspace.session, std::chrono::seconds(3), 0) {
+    setProperty("look", "strip");
+    setAccessibleName("Status");
+    setFixedHeight(46);
+    mode_->setObjectName("mode");
+    limited_->setObjectName("limited");
+    for (QLabel* figure : {rate_, limited_}) {
+        figure->setMinimumWidth(42);
+        figure->setAlignment(Qt::AlignRight | Qt::AlignVCenter);
+    }
+    run_->setMaximumWidth(240);
+    setTone(run_, Tone::Accent);
+    QPushButton* stop =
+        onClick(button("Stop", ButtonStyle::Normal, "stop"), [&workspace] { workspace.traffic.stop(); });
+    stop->setAccessibleName("Stop the simulation");
+    runBox_ = boxed(row({run_, stop}, 10));
+    QPushButton* copy = onClick(glyphButton("copy", "Copy the gate's address"),
+                                [&workspace] { QGuiApplication::clipboard()->setText(workspace.session.gateUrl({})); });
+    setLayout(padded(row({row({mode_, row({gate_, copy}, 2), backend_, cluster_}, 10), Stretch(), runBox_,
+                          row({rate_, label("req/s", TextStyle::Muted)}, 5),
+                          row({limited_, label("429 rate", TextStyle::Muted)}, 5)},
+                         14),
+                     20, 0));
+
+    pulse_.feed().setActive(true);
+    connect(&pulse_, &LiveSeries::changed, this, &StatusStrip::showEngine);
+    connect(&workspace.session, &Session::beat, this, &StatusStrip::showEngine);
+    connect(&workspace.session, &Session::stateChanged, this, &StatusStrip::showEngine);
+    connect(&workspace.traffic, &TrafficControl::changed, this, &StatusStrip::showRun);
+    showEngine();
+}
+
+void StatusStrip::showEngine() {
+    const Session& session = workspace_.session;
+    const EngineStatus& status = session.status();
+    const bool online = session.online();
+    mode_->setText(!online ? "Offline" : status.observing ? "Observing" : "Enforcing");
+    setTone(mode_, !online ? Tone::Muted : status.observing ? Tone::Warning : Tone::Good);
+    gate_->setText(status.gate.isEmpty() ? "No gate" : status.gate);
+    backend_->setText(status.gate.isEmpty() ? QString() : "→  " + status.backend());
+    showText(cluster_, status.cluster ? status.cluster->summary() : QString());
+    setTone(cluster_, status.cluster && !status.cluster->healthy() ? Tone::Warning : Tone::Muted);
+
+    const double limited = pulse_.overall().limitedShare();
+    rate_->setText(online ? shortNumber(pulse_.perSecond()) : noValue);
+    limited_->setText(online ? percent(limited) : noValue);
+    setTone(limited_, online && limited > 0 ? Tone::Bad : Tone::Plain);
+    showRun();
+}
+
+void StatusStrip::showRun() {
+    const SimulationResult& run = workspace_.traffic.status().result;
+    runBox_->setVisible(workspace_.traffic.running() && workspace_.session.online());
+    run_->setText("Simulating " + (run.title.empty() ? QString() : qs(run.title) + ' ') + "· " +
+                  timeText(std::chrono::duration<double>(run.length).count(), TimeScale::Elapsed));
+}
+
+} // namespace penstock::ui

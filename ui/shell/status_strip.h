@@ -1,0 +1,31 @@
+#pragma once
+
+#include "ui/models/live_series.h"
+#include "ui/models/workspace.h"
+#include "ui/widgets/controls.h"
+
+namespace penstock::ui {
+
+/// Always in view: where the gate is, what it is doing, and any run that is under way.
+class StatusStrip : public QFrame {
+    Q_OBJECT
+public:
+    explicit StatusStrip(Workspace& workspace);
+
+private:
+    void showEngine();
+    void showRun();
+
+    Workspace& workspace_;
+    LiveSeries pulse_;
+    QLabel* mode_ = label({}, TextStyle::Badge);
+    QLabel* gate_ = new ElidedLabel(TextStyle::Strong);
+    QLabel* backend_ = new ElidedLabel(TextStyle::Muted);
+    QLabel* cluster_ = label({}, TextStyle::Badge);
+    QLabel* rate_ = label({}, TextStyle::Strong);
+    QLabel* limited_ = label({}, TextStyle::Strong);
+    QLabel* run_ = new ElidedLabel;
+    QWidget* runBox_;
+};
+
+} // namespace penstock::ui

@@ -1,0 +1,262 @@
+#include "ui/widgets/controls.h"
+
+#include "ui/models/format.h"
+#include "ui/widgets/theme.h"
+
+#include <QButtonGroup>
+#include <QComboBox>
+#include <QLineEdit>
+#include <QPainter>
+#include <QScrollArea>
+#include <QStyle>
+#include <QStyledItemDelegate>
+#include <QTimer>
+#include <QWheelEvent>
+
+namespace penstock::ui {
+namespace {
+
+void styleLabel(QLabel* label, TextStyle style) {
+    static const char* const names[] = {"body", "muted", "caption", "strong", "heading", "title", "figure", "badge"};
+    label->setTextFormat(Qt::PlainText);
+    label->setProperty("look", names[static_cast<int>(style)]);
+    if (style == TextStyle::Badge)
+        label->setSizePolicy(QSizePolicy::Fixed, QSizePolicy::Fixed);
+}
+
+QBoxLayout* lineUp(QBoxLayout* box, std::initializer_list<Part> parts, int spacing) {
+    box->setContentsMargins({});
+    box->setSpacing(spacing);
+    for (const Part& part : parts) {
+        if (const auto* widget = std::get_if<QWidget*>(&part.item))
+            box->addWidget(*widget, part.stretch);
+        else if (const auto* layout = std::get_if<QLayout*>(&part.item))
+            box->addLayout(*layout, part.stretch);
+        else
+            box->addStretch(part.stretch);
+    }
+    return box;
+}
+
+/// Scrolling a long form must not change the choices that pass under the pointer.
+class SteadyComboBox : public QComboBox {
+public:
+    SteadyComboBox() {
+        setItemDelegate(new QStyledItemDelegate(this)); // The default one ignores style sheets.
+        setSizeAdjustPolicy(AdjustToMinimumContentsLengthWithIcon);
+        setMinimumContentsLength(3);
+        setFocusPolicy(Qt::StrongFocus);
+    }
+
+private:
+    void wheelEvent(QWheelEvent* event) override { event->ignore(); }
+};
+
+} // namespace
+
+QLabel* label(const QString& text, TextStyle style) {
+    auto* made = new QLabel;
+    styleLabel(made, style);
+    made->setText(text);
+    return made;
+}
+
+QLabel* paragraph(const QString& text, TextStyle style) {
+    QLabel* made = label(text, style);
+    made->setWordWrap(true);
+    made->setTextInteractionFlags(Qt::TextSelectableByMouse);
+    made->setMinimumWidth(40); // Else one very long word would widen the window.
+    return made;
+}
+
+void showText(QLabel* label, const QString& text) {
+    label->setText(text);
+    label->setHidden(text.isEmpty());
+}
+
+void setStyleProperty(QWidget* widget, const char* name, const QVariant& value) {
+    if (widget->property(name) == value)
+        return;
+    widget->setProperty(name, value);
+    widget->style()->unpolish(widget);
+    widget->style()->polish(widget);
+    widget->update();
+}
+
+void setTone(QWidget* widget, Tone tone) {
+    static const char* const names[] = {"plain", "muted", "accent", "good", "warning", "bad"};
+    setStyleProperty(widget, "tone", names[static_cast<int>(tone)]);
+}
+
+QString plainTip(const QString& text) {
+    return text.isEmpty() ? text : "<p style='white-space: pre-wrap'>" + text.toHtmlEscaped() + "</p>";
+}
+
+QString plainCaption(QString text) {
+    return text.replace("&", "&&");
+}
+
+ElidedLabel::ElidedLabel(TextStyle style) {
+    styleLabel(this, style);
+}
+
+QSize ElidedLabel::minimumSizeHint() const {
+    return {24, QLabel::minimumSizeHint().height()};
+}
+
+void ElidedLabel::paintEvent(QPaintEvent*) {
+    const QString shown = fontMetrics().elidedText(text(), Qt::ElideRight, width() + 1);
+    setToolTip(shown == text() ? QString() : plainTip(text()));
+    QPainter(this).drawText(rect(), Qt::AlignVCenter | Qt::TextSingleLine, shown);
+}
+
+QPushButton* button(const QString& text, ButtonStyle style, const QString& glyphName) {
+    static const char* const names[] = {"normal", "primary", "danger", "quiet"};
+    // Qt has no setting for the gap between a button's icon and its text.
+    auto* made = new QPushButton(glyphName.isEmpty() || text.isEmpty() ? plainCaption(text) : ' ' + plainCaption(text));
+    made->setAccessibleName(text);
+    made->setProperty("look", names[static_cast<int>(style)]);
+    made->setAutoDefault(false);
+    made->setFocusPolicy(Qt::TabFocus);
+    made->setSizePolicy(QSizePolicy::Fixed, QSizePolicy::Fixed);
+    if (!glyphName.isEmpty())
+        made->setIcon(style == ButtonStyle::Primary ? whiteGlyph(glyphName) : glyph(glyphName));
+    return made;
+}
+
+QPushButton* glyphButton(const QString& glyphName, const QString& name) {
+    QPushButton* made = button({}, ButtonStyle::Quiet, glyphName);
+    made->setProperty("look", "glyph");
+    made->setAccessibleName(name);
+    made->setToolTip(name);
+    return made;
+}
+
+QPushButton* onClick(QPushButton* button, std::function<void()> act) {
+    QObject::connect(button, &QPushButton::clicked, button, std::move(act));
+    return button;
+}
+
+void setMenu(QPushButton* button, QMenu* menu) {
+    button->setMenu(menu);
+    button->setProperty("hasMenu", true);
+}
+
+QComboBox* comboBox() {
+    return new SteadyComboBox;
+}
+
+QLineEdit* searchBox(const QString& prompt, std::function<void(const QString&)> search) {
+    auto* box = new QLineEdit;
+    box->setObjectName("search");
+    box->setPlaceholderText(prompt);
+    box->setAccessibleName(prompt);
+    box->setClearButtonEnabled(true);
+    box->addAction(glyph("search"), QLineEdit::LeadingPosition);
+    box->setMaximumWidth(300);
+    auto* pause = new QTimer(box);
+    pause->setSingleShot(true);
+    pause->setInterval(150);
+    QObject::connect(box, &QLineEdit::textChanged, pause, qOverload<>(&QTimer::start));
+    QObject::connect(pause, &QTimer::timeout, box,
+                     [box, search = std::move(search)] { search(box->text().trimmed()); });
+    return box;
+}
+
+QBoxLayout* row(std::initializer_list<Part> parts, int spacing) {
+    return lineUp(new QHBoxLayout, parts, spacing);
+}
+
+QBoxLayout* column(std::initializer_list<Part> parts, int spacing) {
+    return lineUp(new QVBoxLayout, parts, spacing);
+}
+
+QLayout* padded(QLayout* layout, int horizontal, int vertical) {
+    layout->setContentsMargins(horizontal, vertical, horizontal, vertical);
+    return layout;
+}
+
+QWidget* boxed(QLayout* layout) {
+    auto* box = new QWidget;
+    box->setLayout(layout);
+    return box;
+}
+
+QScrollArea* scrolling(QLayout* layout) {
+    auto* area = new QScrollArea;
+    area->setWidget(boxed(layout));
+    area->setWidgetResizable(true);
+    area->setFocusPolicy(Qt::NoFocus);
+    area->widget()->setAutoFillBackground(false);
+    return area;
+}
+
+QFrame* card(QLayout* layout) {
+    auto* frame = new QFrame;
+    frame->setProperty("look", "card");
+    frame->setLayout(layout);
+    return frame;
+}
+
+QFrame* titledCard(std::initializer_list<Part> header, QWidget* body) {
+    QBoxLayout* top = row(header);
+    top->addStrut(30);
+    QBoxLayout* parts = column({padded(top, 14, 8), {body, 1}}, 0);
+    parts->setContentsMargins(0, 0, 0, 6); // Keeps a square body off the round corners.
+    return card(parts);
+}
+
+QFrame* divider() {
+    auto* line = new QFrame;
+    line->setProperty("look", "divider");
+    line->setFixedHeight(1);
+    return line;
+}
+
+Segmented::Segmented(const QString& name, const QStringList& choices) : buttons_(new QButtonGroup(this)) {
+    setAccessibleName(name);
+    setProperty("look", "segmented");
+    setSizePolicy(QSizePolicy::Fixed, QSizePolicy::Fixed);
+    setLayout(padded(row({}, 2), 2, 2));
+    for (int index = 0; index < choices.size(); ++index) {
+        QPushButton* segment = button(choices[index]);
+        segment->setProperty("look", "segment");
+        segment->setCheckable(true);
+        segment->setChecked(index == 0);
+        buttons_->addButton(segment, index);
+        layout()->addWidget(segment);
+    }
+    connect(buttons_, &QButtonGroup::idToggled, this, [this](int index, bool on) {
+        if (on)
+            emit chosen(index);
+    });
+}
+
+int Segmented::current() const {
+    return buttons_->checkedId();
+}
+
+void Segmented::choose(int index) {
+    if (QAbstractButton* segment = buttons_->button(index))
+        segment->setChecked(true);
+}
+
+void Segmented::chooseNone() {
+    buttons_->setExclusive(false);
+    for (QAbstractButton* segment : buttons_->buttons())
+        segment->setChecked(false);
+    buttons_->setExclusive(true);
+}
+
+Tile::Tile(const QString& caption) : figure_(label(noValue, TextStyle::Figure)) {
+    setProperty("look", "card");
+    figure_->setObjectName(caption);
+    setLayout(padded(column({label(caption, TextStyle::Caption), figure_}, 2), 14, 10));
+}
+
+void Tile::setFigure(const QString& figure, Tone tone) {
+    figure_->setText(figure);
+    setTone(figure_, tone);
+}
+
+} // namespace penstock::ui

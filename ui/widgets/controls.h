@@ -1,0 +1,107 @@
+#pragma once
+
+#include "ui/models/ink.h"
+
+#include <QBoxLayout>
+#include <QFrame>
+#include <QLabel>
+#include <QPushButton>
+
+#include <functional>
+#include <variant>
+
+class QButtonGroup;
+class QComboBox;
+class QLineEdit;
+class QScrollArea;
+
+/// The small parts that every page is made of. resources/console.qss gives them their looks.
+namespace penstock::ui {
+
+enum class TextStyle { Body, Muted, Caption, Strong, Heading, Title, Figure, Badge };
+
+/// A label that never reads its text as HTML. Use no other.
+QLabel* label(const QString& text = {}, TextStyle style = TextStyle::Body);
+/// The same, wrapped and selectable.
+QLabel* paragraph(const QString& text = {}, TextStyle style = TextStyle::Body);
+/// Sets the text, and hides the label while there is none.
+void showText(QLabel* label, const QString& text);
+void setTone(QWidget* widget, Tone tone);
+/// Sets a property that the style sheet selects on.
+void setStyleProperty(QWidget* widget, const char* name, const QVariant& value);
+/// For tooltips, which guess whether their text is HTML.
+QString plainTip(const QString& text);
+/// For buttons and menus, which take & for a shortcut.
+QString plainCaption(QString text);
+
+/// One line that ends in an ellipsis if it lacks room.
+class ElidedLabel : public QLabel {
+public:
+    explicit ElidedLabel(TextStyle style = TextStyle::Body);
+    QSize minimumSizeHint() const override;
+
+private:
+    void paintEvent(QPaintEvent* event) override;
+};
+
+enum class ButtonStyle { Normal, Primary, Danger, Quiet };
+
+QPushButton* button(const QString& text, ButtonStyle style = ButtonStyle::Normal, const QString& glyphName = {});
+/// A button with only a glyph; `name` is its tooltip and what a screen reader says.
+QPushButton* glyphButton(const QString& glyphName, const QString& name);
+/// Calls `act` on each click, and gives the button back.
+QPushButton* onClick(QPushButton* button, std::function<void()> act);
+void setMenu(QPushButton* button, QMenu* menu);
+QComboBox* comboBox();
+/// Calls `search` when typing pauses.
+QLineEdit* searchBox(const QString& prompt, std::function<void(const QString&)> search);
+
+struct Stretch {};
+/// A widget or layout, and its share of spare room.
+struct Part {
+    Part(QWidget* widget, int stretch = 0) : item(widget), stretch(stretch) {}
+    Part(QLayout* layout, int stretch = 0) : item(layout), stretch(stretch) {}
+    Part(Stretch) : item(Stretch()), stretch(1) {}
+
+    std::variant<QWidget*, QLayout*, Stretch> item;
+    int stretch;
+};
+QBoxLayout* row(std::initializer_list<Part> parts, int spacing = 8);
+QBoxLayout* column(std::initializer_list<Part> parts, int spacing = 12);
+QLayout* padded(QLayout* layout, int horizontal, int vertical);
+QWidget* boxed(QLayout* layout);
+QScrollArea* scrolling(QLayout* layout);
+/// A raised surface around `layout`.
+QFrame* card(QLayout* layout);
+/// A card whose `body` reaches its edges, under a line of heading and controls.
+QFrame* titledCard(std::initializer_list<Part> header, QWidget* body);
+QFrame* divider();
+
+/// A row of buttons of which one is chosen.
+class Segmented : public QFrame {
+    Q_OBJECT
+public:
+    Segmented(const QString& name, const QStringList& choices);
+
+    int current() const;
+    void choose(int index);
+    void chooseNone();
+
+signals:
+    void chosen(int index);
+
+private:
+    QButtonGroup* buttons_;
+};
+
+/// A figure under its caption, on a card.
+class Tile : public QFrame {
+public:
+    explicit Tile(const QString& caption);
+    void setFigure(const QString& figure, Tone tone = Tone::Plain);
+
+private:
+    QLabel* figure_;
+};
+
+} // namespace penstock::ui

@@ -1,0 +1,152 @@
+#include "ui/widgets/dialogs.h"
+
+#include <QFileDialog>
+#include <QScreen>
+#include <QScrollArea>
+
+namespace penstock::ui {
+namespace {
+
+constexpr int dialogMargin = 22;
+
+QFileDialog* fileDialog(QWidget* parent, const QString& title) {
+    auto* dialog = new QFileDialog(parent, title);
+    dialog->setAttribute(Qt::WA_DeleteOnClose);
+    return dialog;
+}
+
+} // namespace
+
+Dialog::Dialog(QWidget* parent, const QString& title, int width)
+    : QDialog(parent), banner_(new Banner), body_(column({})), scroller_(scrolling(padded(body_, dialogMargin, 0))),
+      buttons_(row({Stretch()})) {
+    setAttribute(Qt::WA_DeleteOnClose);
+    setWindowTitle(title);
+    auto* heading = new ElidedLabel(TextStyle::Heading);
+    heading->setText(title);
+    body_->setAlignment(Qt::AlignTop);
+    scroller_->setMinimumHeight(16);
+    scroller_->widget()->installEventFilter(this);
+    setLayout(padded(
+        column(
+            {padded(column({heading, banner_}), dialogMargin, 0), {scroller_, 1}, padded(buttons_, dialogMargin, 4)}),
+        0, 18));
+    resize(width, 200);
+}
+
+void Dialog::add(Part part) {
+    body_->addLayout(column({part}), part.stretch);
+}
+
+QPushButton* Dialog::addButton(const QString& text, ButtonStyle style, std::function<void()> act) {
+    QPushButton* added = onClick(button(text, style), std::move(act));
+    buttons_->addWidget(added);
+    added->setDefault(style == ButtonStyle::Primary);
+    return added;
+}
+
+QPushButton* Dialog::addCancel(const QString& text) {
+    return addButton(text, ButtonStyle::Normal, [this] { reject(); });
+}
+
+bool Dialog::event(QEvent* event) {
+    const bool handled = QDialog::event(event);
+    if (event->type() == QEvent::LayoutRequest || event->type() == QEvent::Polish)
+        fitHeight();
+    return handled;
+}
+
+bool Dialog::eventFilter(QObject* watched, QEvent* event) {
+    if (event->type() == QEvent::LayoutRequest)
+        fitHeight();
+    return QDialog::eventFilter(watched, event);
+}
+
+void Dialog::fitHeight() {
+    const auto heightOf = [this](QLayout* part) {
+        return part->hasHeightForWidth() ? part->totalHeightForWidth(width()) : part->totalSizeHint().height();
+    };
+    for (QWidget* child : findChildren<QWidget*>())
+        child->ensurePolished();
+    const int around = heightOf(layout()) - layout()->itemAt(1)->sizeHint().height();
+    resize(width(), std::min(around + heightOf(body_), screen()->availableSize().height() - 80));
+}
+
+FormDialog::FormDialog(QWidget* parent, const QString& title, const QString& intro, const QString& action, int width)
+    : Dialog(parent, title, width), form_(new Form) {
+    if (!intro.isEmpty())
+        add(paragraph(intro, TextStyle::Muted));
+    add(form_);
+    addCancel();
+    submit_ = addButton(action, ButtonStyle::Primary, [this] { showFaults({}); });
+}
+
+void FormDialog::onSubmit(std::function<void(const JsonObject&)> submit) {
+    onClick(submit_, [this, submit = std::move(submit)] {
+        try {
+            submit(form_->value());
+            accept();
+        } catch (const InvalidInput& invalid) {
+            showFaults(invalid.faults());
+        }
+    });
+}
+
+void FormDialog::submitTo(Session& session, std::function<AdminRequest(JsonObject)> request, ReplyHandler done) {
+    onClick(submit_, [this, &session, request = std::move(request), done = std::move(done)] {
+        submit_->setEnabled(false);
+        session.change(request(form_->value()), parent(), [dialog = QPointer(this), done](const AdminReply& reply) {
+            if (dialog && reply.ok()) {
+                dialog->accept();
+            } else if (dialog) {
+                dialog->submit_->setEnabled(true);
+                dialog->showFaults(faultsOf(reply));
+            }
+            if (reply.ok() && done)
+                done(reply);
+        });
+    });
+}
+
+void FormDialog::showFaults(const Faults& faults) {
+    const Faults homeless = form_->showFaults(faults);
+    if (homeless.empty())
+        banner().clear();
+    else
+        banner().state(Tone::Bad, faultLines(homeless));
+}
+
+void confirm(QWidget* parent, const QString& question, const QString& consequence, const QString& action,
+             std::function<void()> act) {
+    auto* dialog = new Dialog(parent, question, 440);
+    dialog->add(paragraph(consequence, TextStyle::Muted));
+    QPushButton* cancel = dialog->addCancel();
+    dialog->addButton(action, ButtonStyle::Danger, [dialog, act = std::move(act)] {
+        dialog->accept();
+        act();
+    });
+    cancel->setDefault(true);
+    cancel->setFocus();
+    dialog->open();
+}
+
+void chooseFiles(QWidget* parent, const QString& title, const QString& filter, bool several,
+                 std::function<void(const QStringList&)> use) {
+    QFileDialog* dialog = fileDialog(parent, title);
+    dialog->setNameFilter(filter.isEmpty() ? "All files (*)" : filter + ";;All files (*)");
+    dialog->setFileMode(several ? QFileDialog::ExistingFiles : QFileDialog::ExistingFile);
+    QObject::connect(dialog, &QFileDialog::filesSelected, parent, std::move(use), Qt::QueuedConnection);
+    dialog->open();
+}
+
+void chooseSavePath(QWidget* parent, const QString& title, const QString& name,
+                    std::function<void(const QString&)> use) {
+    QFileDialog* dialog = fileDialog(parent, title);
+    dialog->setAcceptMode(QFileDialog::AcceptSave);
+    dialog->setDefaultSuffix(QFileInfo(name).suffix());
+    dialog->selectFile(name);
+    QObject::connect(dialog, &QFileDialog::fileSelected, parent, std::move(use), Qt::QueuedConnection);
+    dialog->open();
+}
+
+} // namespace penstock::ui

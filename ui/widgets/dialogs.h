@@ -1,0 +1,61 @@
+#pragma once
+
+#include "ui/models/session.h"
+#include "ui/widgets/form.h"
+#include "ui/widgets/notices.h"
+
+#include <QDialog>
+
+/// Dialogs never block: each is shown with open(), and deletes itself.
+namespace penstock::ui {
+
+/// A heading, a banner, a body that scrolls once the screen is too short for it, and buttons.
+class Dialog : public QDialog {
+    Q_OBJECT
+public:
+    Dialog(QWidget* parent, const QString& title, int width = 480);
+
+    void add(Part part);
+    Banner& banner() { return *banner_; }
+    /// To the right of those before it. Enter presses the primary one.
+    QPushButton* addButton(const QString& text, ButtonStyle style, std::function<void()> act);
+    QPushButton* addCancel(const QString& text = "Cancel");
+
+private:
+    bool event(QEvent* event) override;
+    bool eventFilter(QObject* watched, QEvent* event) override;
+    void fitHeight();
+
+    Banner* banner_;
+    QBoxLayout* body_;
+    QScrollArea* scroller_;
+    QBoxLayout* buttons_;
+};
+
+/// A form that stays open, with what was typed, until that has been accepted.
+class FormDialog : public Dialog {
+public:
+    FormDialog(QWidget* parent, const QString& title, const QString& intro, const QString& action, int width = 480);
+
+    Form& form() { return *form_; }
+    /// `submit` may throw InvalidInput. Otherwise the dialog closes.
+    void onSubmit(std::function<void(const JsonObject&)> submit);
+    /// Sends the request, and closes if the engine accepts it. `done` runs even if the user has closed it by then.
+    void submitTo(Session& session, std::function<AdminRequest(JsonObject)> request, ReplyHandler done = {});
+    void showFaults(const Faults& faults);
+
+private:
+    Form* form_;
+    QPushButton* submit_;
+};
+
+/// Asks before something that cannot be undone. Enter cancels.
+void confirm(QWidget* parent, const QString& question, const QString& consequence, const QString& action,
+             std::function<void()> act);
+
+void chooseFiles(QWidget* parent, const QString& title, const QString& filter, bool several,
+                 std::function<void(const QStringList&)> use);
+void chooseSavePath(QWidget* parent, const QString& title, const QString& name,
+                    std::function<void(const QString&)> use);
+
+} // namespace penstock::ui

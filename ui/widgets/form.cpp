@@ -1,0 +1,277 @@
+#include "ui/widgets/form.h"
+
+#include "core/policy/document.h"
+#include "ui/models/format.h"
+#include "ui/widgets/form_list.h"
+#include "ui/widgets/theme.h"
+
+#include <QCheckBox>
+#include <QComboBox>
+#include <QLineEdit>
+#include <QRegularExpression>
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+namespace penstock::ui {
+namespace {
+
+/// What is not a number stays text, for the validator to name.
+boost::json::value typedNumber(const QString& text) {
+    static const QRegularExpression grouped(R"(^\d{1,3}([,_ ]\d{3})+$)");
+    static const QRegularExpression separator("[,_ ]");
+    const QString digits = grouped.match(text).hasMatch() ? QString(text).remove(separator) : text;
+    bool valid = false;
+    if (const std::int64_t whole = digits.toLongLong(&valid); valid)
+        return whole;
+    const double fraction = digits.toDouble(&valid);
+    return valid && std::isfinite(fraction) ? boost::json::value(fraction) : jsonText(text);
+}
+
+boost::json::value typedWords(const QString& text) {
+    static const QRegularExpression separators(R"([,\s]+)");
+    boost::json::array words;
+    for (const QString& word : text.split(separators, Qt::SkipEmptyParts))
+        words.push_back(jsonText(word));
+    return words;
+}
+
+} // namespace
+
+QLabel* faultLabel() {
+    QLabel* made = paragraph({}, TextStyle::Caption);
+    made->setObjectName("fault");
+    setTone(made, Tone::Bad);
+    made->hide();
+    return made;
+}
+
+Faults showFaultsIn(QLabel* label, Faults faults, const std::string& path) {
+    QStringList messages;
+    std::erase_if(faults, [&](const Fault& fault) {
+        const bool here = isAt(fault, path);
+        if (here)
+            messages << sentence(qs(fault.message));
+        return here;
+    });
+    showText(label, messages.join('\n'));
+    return faults;
+}
+
+QString faultLines(const Faults& faults) {
+    QStringList lines;
+    for (const Fault& fault : faults)
+        lines << (fault.field.empty() && fault.line == 0 ? sentence(qs(fault.message)) : qs(fault.text()));
+    return lines.join('\n');
+}
+
+Form::Form() : lines_(column({}, 10)) {
+    setLayout(lines_);
+}
+
+void Form::addField(Member member, const QString& title, QWidget* editor, int width) {
+    QLabel* caption = label(title, TextStyle::Caption);
+    QLabel* fault = faultLabel();
+    editor->setObjectName(qs(member.key));
+    editor->setAccessibleName(title);
+    QBoxLayout* parts = column({caption, editor, fault}, 4);
+    parts->setAlignment(Qt::AlignTop);
+    member.box = boxed(parts);
+    member.box->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
+    member.blame = [this, editor, fault](Faults faults, const std::string& path) {
+        faults = showFaultsIn(fault, std::move(faults), path);
+        setStyleProperty(editor, "invalid", !fault->isHidden());
+        editor->setAccessibleDescription(fault->text());
+        if (unfold_ && !fault->isHidden() && !editor->isVisibleTo(this))
+            unfold_->setChecked(true);
+        return faults;
+    };
+    if (!line_)
+        lines_->addLayout(line_ = row({}, 10));
+    line_->addWidget(member.box, width);
+    members_.push_back(std::move(member));
+}
+
+QLineEdit* Form::addLine(const std::string& key, const QString& title, const QString& hint, int width,
+                         boost::json::value (*parse)(const QString&)) {
+    auto* edit = new QLineEdit;
+    edit->setPlaceholderText(hint);
+    edit->setMaxLength(std::numeric_limits<int>::max()); // Else a long list would be cut short.
+    const auto read = [edit, parse] {
+        const QString typed = edit->text().trimmed();
+        return typed.isEmpty() ? nullptr : parse(typed);
+    };
+    addField({.key = key, .read = read, .write = [edit](Json value) { edit->setText(value.asTyped()); }}, title, edit,
+             width);
+    connect(edit, &QLineEdit::textEdited, this, &Form::noteEdit);
+    return edit;
+}
+
+QLineEdit* Form::addText(const std::string& key, const QString& title, const QString& hint, int width) {
+    return addLine(key, title, hint, width, jsonText);
+}
+
+QLineEdit* Form::addNumber(const std::string& key, const QString& title, const QString& hint, int width) {
+    return addLine(key, title, hint, width, typedNumber);
+}
+
+QLineEdit* Form::addWords(const std::string& key, const QString& title, const QString& hint, int width) {
+    return addLine(key, title, hint, width, typedWords);
+}
+
+QComboBox* Form::addChoice(const std::string& key, const QString& title, const QList<Choice>& choices, int width) {
+    auto* box = comboBox();
+    auto offered = std::make_shared<QList<Choice>>(choices);
+    for (const Choice& choice : choices)
+        box->addItem(choice.text);
+    const auto write = [box, offered](Json value) {
+        auto found = std::find_if(offered->begin(), offered->end(),
+                                  [wanted = value.copy()](const Choice& choice) { return choice.value == wanted; });
+        if (found == offered->end() && value) {
+            found = offered->insert(found, {value.asTyped(), value.copy()});
+            box->addItem(found->text);
+        }
+        box->setCurrentIndex(found == offered->end() ? 0 : static_cast<int>(found - offered->begin()));
+    };
+    addField({.key = key, .read = [box, offered] { return offered->value(box->currentIndex()).value; }, .write = write},
+             title, box, width);
+    connect(box, &QComboBox::activated, this, &Form::noteEdit);
+    return box;
+}
+
+QComboBox* Form::addSuggestions(const std::string& key, const QString& title, const QStringList& names, int width) {
+    auto* box = comboBox();
+    box->setEditable(true);
+    box->setCompleter(nullptr);
+    box->setInsertPolicy(QComboBox::NoInsert);
+    box->addItems(names);
+    const auto read = [box] {
+        const QString typed = box->currentText().trimmed();
+        return typed.isEmpty() ? nullptr : jsonText(typed);
+    };
+    addField({.key = key, .read = read, .write = [box](Json value) { box->setEditText(value.asTyped()); }}, title, box,
+             width);
+    connect(box, &QComboBox::activated, this, &Form::noteEdit);
+    connect(box->lineEdit(), &QLineEdit::textEdited, this, &Form::noteEdit);
+    return box;
+}
+
+void Form::addFlag(const std::string& key, const QString& title) {
+    auto* box = new QCheckBox(title);
+    box->setObjectName(qs(key));
+    addWidget(box);
+    members_.push_back({key, box, [box] { return box->isChecked() ? boost::json::value(true) : nullptr; },
+                        [box](Json value) { box->setChecked(value.flag()); }});
+    connect(box, &QCheckBox::clicked, this, &Form::noteEdit);
+}
+
+void Form::addOptional(const std::string& key, const QString& title, const Builder& build, const JsonObject& fresh) {
+    auto* box = new QCheckBox(title);
+    auto* inner = new Form;
+    box->setObjectName(qs(key));
+    build(*inner);
+    inner->setContentsMargins(24, 0, 0, 0);
+    inner->hide();
+    addWidget(box);
+    addWidget(inner);
+    members_.push_back(
+        {key, box, [=] { return box->isChecked() ? boost::json::value(inner->value()) : nullptr; },
+         [=](Json value) {
+             box->setChecked(bool(value));
+             inner->setValue(value ? value.object() : fresh);
+         },
+         [=](Faults faults, const std::string& path) { return inner->showFaults(std::move(faults), path); }});
+    connect(box, &QCheckBox::toggled, inner, &QWidget::setVisible);
+    connect(box, &QCheckBox::clicked, this, &Form::noteEdit);
+    connect(inner, &Form::edited, this, &Form::noteEdit);
+}
+
+void Form::addList(const std::string& key, const QString& noun, Builder build, std::function<JsonObject(int)> fresh) {
+    auto* list = new FormList(noun, std::move(build), std::move(fresh));
+    addWidget(list);
+    members_.push_back(
+        {key, list, [list] { return boost::json::value(list->value()); }, [list](Json value) { list->setValue(value); },
+         [list](Faults faults, const std::string& path) { return list->showFaults(std::move(faults), path); }});
+    connect(list, &FormList::edited, this, &Form::noteEdit);
+}
+
+void Form::addSentence(std::function<QString(const JsonObject&)> say) {
+    QLabel* words = paragraph();
+    words->setObjectName("sentence");
+    addWidget(words);
+    sentences_.append({words, std::move(say)});
+}
+
+void Form::addWidget(QWidget* widget) {
+    newLine();
+    lines_->addWidget(widget);
+}
+
+void Form::newLine() {
+    line_ = nullptr;
+}
+
+void Form::foldRest(const QString& title) {
+    unfold_ = button(title, ButtonStyle::Quiet, "chevron-right");
+    unfold_->setProperty("look", "link");
+    unfold_->setCheckable(true);
+    addWidget(unfold_);
+    QBoxLayout* rest = column({}, 10);
+    QWidget* folded = boxed(rest);
+    addWidget(folded);
+    folded->hide();
+    lines_ = rest;
+    connect(unfold_, &QPushButton::toggled, this, [this, folded](bool open) {
+        folded->setVisible(open);
+        unfold_->setIcon(glyph(open ? "chevron-down" : "chevron-right"));
+    });
+}
+
+void Form::showOnlyIf(const std::string& key, std::function<bool(Json)> applies) {
+    std::find_if(members_.begin(), members_.end(), [&](const Member& member) { return member.key == key; })->applies =
+        std::move(applies);
+}
+
+void Form::setValue(const JsonObject& value) {
+    given_ = value;
+    const boost::json::value whole = value;
+    for (const Member& member : members_)
+        member.write(Json(whole)[member.key]);
+    follow();
+}
+
+JsonObject Form::value() const {
+    boost::json::value whole = given_;
+    for (const Member& member : members_) {
+        auto typed = member.read();
+        if (typed.is_null() || (member.applies && !member.applies(whole)))
+            whole.get_object().stable_erase(member.key);
+        else
+            whole.get_object()[member.key] = std::move(typed);
+    }
+    return std::move(whole.get_object());
+}
+
+Faults Form::showFaults(Faults faults, const std::string& path) {
+    for (const Member& member : members_)
+        if (member.blame)
+            faults = member.blame(std::move(faults), memberPath(path, member.key));
+    return faults;
+}
+
+void Form::noteEdit() {
+    follow();
+    emit edited();
+}
+
+void Form::follow() {
+    const boost::json::value whole = value();
+    for (const Member& member : members_)
+        if (member.applies)
+            member.box->setHidden(!member.applies(whole));
+    for (const auto& [words, say] : sentences_)
+        showText(words, say(whole.get_object()));
+}
+
+} // namespace penstock::ui

@@ -1,0 +1,84 @@
+#include "ui/widgets/notices.h"
+
+#include "ui/widgets/theme.h"
+
+#include <QTimer>
+
+namespace penstock::ui {
+
+// A label would hold a pixmap of one colour and scale; a button draws its icon afresh.
+QPushButton* picture(const QIcon& icon, int size) {
+    auto* shown = new QPushButton(icon, {});
+    shown->setProperty("look", "picture");
+    shown->setIconSize({size, size});
+    shown->setFocusPolicy(Qt::NoFocus);
+    shown->setAutoDefault(false);
+    shown->setAttribute(Qt::WA_TransparentForMouseEvents);
+    return shown;
+}
+
+Banner::Banner()
+    : symbol_(picture({}, 16)), text_(paragraph()), remedies_(row({})), close_(glyphButton("close", "Dismiss")),
+      leave_(new QTimer(this)) {
+    setProperty("look", "banner");
+    setSizePolicy(QSizePolicy::Preferred, QSizePolicy::Maximum);
+    QBoxLayout* parts = row({symbol_, {text_, 1}, remedies_, close_}, 10);
+    parts->addStrut(26);
+    setLayout(padded(parts, 12, 6));
+    leave_->setSingleShot(true);
+    connect(leave_, &QTimer::timeout, this, &Banner::clear);
+    connect(close_, &QPushButton::clicked, this, &Banner::clear);
+    hide();
+}
+
+void Banner::state(Tone tone, const QString& text, const QList<Remedy>& remedies) {
+    leave_->stop();
+    if (!isHidden() && text == text_->text())
+        return;
+    setTone(this, tone);
+    symbol_->setIcon(glyph(tone == Tone::Good ? "done" : tone == Tone::Accent ? "info" : "alert", tone));
+    text_->setText(text);
+    setAccessibleName(text);
+    while (const std::unique_ptr<QLayoutItem> old{remedies_->takeAt(0)}) {
+        old->widget()->hide();
+        old->widget()->deleteLater();
+    }
+    for (const Remedy& remedy : remedies)
+        remedies_->addWidget(onClick(button(remedy.text), remedy.act));
+    close_->hide();
+    show();
+}
+
+void Banner::tell(Tone tone, const QString& text, const QList<Remedy>& remedies) {
+    state(tone, text, remedies);
+    close_->show();
+    if (tone == Tone::Good)
+        leave_->start(std::chrono::seconds(6));
+}
+
+void Banner::clear() {
+    hide();
+    text_->clear();
+}
+
+EmptyState::EmptyState(const QString& glyphName)
+    : title_(paragraph({}, TextStyle::Heading)), advice_(paragraph({}, TextStyle::Muted)), buttons_(row({})) {
+    title_->setAlignment(Qt::AlignCenter);
+    advice_->setAlignment(Qt::AlignCenter);
+    QWidget* words = boxed(column({title_, advice_}, 6));
+    words->setMaximumWidth(420);
+    setLayout(padded(column({Stretch(), picture(glyph(glyphName), 28), row({Stretch(), {words, 100}, Stretch()}),
+                             row({Stretch(), buttons_, Stretch()}), Stretch()}),
+                     16, 8));
+}
+
+void EmptyState::setText(const QString& title, const QString& advice) {
+    title_->setText(title);
+    advice_->setText(advice);
+}
+
+void EmptyState::addButton(QPushButton* button) {
+    buttons_->addWidget(button);
+}
+
+} // namespace penstock::ui

@@ -1,0 +1,74 @@
+#pragma once
+
+#include "ui/models/plot.h"
+
+#include <QChartView>
+
+class QAreaSeries;
+class QLineSeries;
+class QValueAxis;
+
+namespace penstock::ui {
+
+/// The drawing area of a Chart. Qt Charts draws the traces. The axes are painted here, because Qt's neither tick on
+/// round times nor line up from one chart to the next.
+class PlotView : public QChartView {
+    Q_OBJECT
+public:
+    enum class Unit { Number, Share };
+
+    explicit PlotView(Unit unit);
+
+    /// The value axis reaches `leastTop` at least.
+    void setPlot(Plot plot, double leastTop);
+    void setEmptyText(const QString& text);
+    void setCrosshair(std::optional<double> time);
+    QString valueText(double value) const;
+    /// Red and green look alike to many, so a refusal's line is dashed too.
+    static bool isDashed(const Trace& trace);
+
+signals:
+    void hovered(std::optional<double> time);
+    /// Empty after a double click, which asks for the whole span again.
+    void zoomed(std::optional<Span> span);
+
+private:
+    struct Drawn {
+        QAreaSeries* fill; ///< Null for a bare line.
+        QLineSeries* line;
+        Trace::Shape shape;
+    };
+
+    QRectF area() const;
+    double xOf(double time) const;
+    double timeAt(double x) const;
+    Drawn addSeries(Trace::Shape shape);
+    void feed(const Drawn& drawn, const Trace& trace) const;
+    void redraw();
+    QString hoverText(double time) const;
+    void drawMarks(QPainter& painter) const;
+
+    void drawBackground(QPainter* painter, const QRectF& exposed) override;
+    void drawForeground(QPainter* painter, const QRectF& exposed) override;
+    void resizeEvent(QResizeEvent* event) override;
+    void changeEvent(QEvent* event) override;
+    void leaveEvent(QEvent* event) override;
+    // None of these calls QChartView's, which in Qt 6.4 crashes on a press where there is no item.
+    void mousePressEvent(QMouseEvent* event) override;
+    void mouseMoveEvent(QMouseEvent* event) override;
+    void mouseReleaseEvent(QMouseEvent* event) override;
+    void mouseDoubleClickEvent(QMouseEvent* event) override;
+
+    Unit unit_;
+    Plot plot_;
+    double leastTop_ = 0;
+    double gridStep_ = 1;
+    QString emptyText_;
+    QValueAxis* times_;
+    QValueAxis* values_;
+    QList<Drawn> drawn_;
+    std::optional<double> crosshair_;
+    std::optional<double> dragStart_;
+};
+
+} // namespace penstock::ui

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "ui/models/ink.h"
+
+#include <QColor>
+#include <QFont>
+#include <QIcon>
+
+namespace penstock::ui {
+
+enum class Scheme { System, Light, Dark };
+
+/// The colours in use. Widgets that paint themselves read them each time they paint.
+struct Theme {
+    QColor window, sidebar, surface, raised, border, strongBorder;
+    QColor text, muted, accent, accentFill, good, warning, bad;
+    QList<QColor> hues;
+
+    QColor color(Ink ink) const;
+    /// The ink, faint enough to stand behind text.
+    QColor wash(Ink ink, double strength = 0.12) const;
+};
+
+const Theme& theme();
+/// Styles the whole application. Each widget then gets a StyleChange event.
+void applyTheme(Scheme scheme);
+
+QFont smallFont();
+QFont strongFont(QFont font);
+QFont codeFont();
+
+/// A line drawing from resources/icons/glyphs, in the theme's colour at the time it is drawn.
+QIcon glyph(const QString& name, Tone tone = Tone::Muted);
+/// The same in white, for a filled button.
+QIcon whiteGlyph(const QString& name);
+QIcon applicationIcon();
+
+} // namespace penstock::ui

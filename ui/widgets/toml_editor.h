@@ -1,0 +1,38 @@
+#pragma once
+
+#include "core/policy/fault.h"
+
+#include <QPlainTextEdit>
+
+class QSyntaxHighlighter;
+
+namespace penstock::ui {
+
+/// Edits TOML, with line numbers, colours, and each fault written at the end of its line.
+class TomlEditor : public QPlainTextEdit {
+    Q_OBJECT
+public:
+    explicit TomlEditor(const QString& name);
+
+    /// Leaves the cursor and the undo history alone if the text is the same. Does not emit edited().
+    void setText(const QString& text);
+    void showFaults(const std::vector<Fault>& faults);
+
+signals:
+    void edited(const QString& text);
+
+private:
+    void paintGutter();
+    void forEachVisibleLine(const std::function<void(const QTextBlock&, const QRectF&)>& visit) const;
+    bool eventFilter(QObject* watched, QEvent* event) override;
+    void paintEvent(QPaintEvent* event) override;
+    void resizeEvent(QResizeEvent* event) override;
+    void changeEvent(QEvent* event) override;
+
+    QWidget* gutter_;
+    QSyntaxHighlighter* highlighter_ = nullptr;
+    QString text_;
+    QHash<int, QString> faultsByLine_;
+};
+
+} // namespace penstock::ui
