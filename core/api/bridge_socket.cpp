@@ -1,0 +1,127 @@
+#include "core/api/bridge_socket.h"
+
+#include "core/policy/text.h"
+
+#include <QMetaMethod>
+#include <QtEndian>
+
+#include <spdlog/spdlog.h>
+
+namespace penstock {
+namespace {
+
+constexpr std::size_t maxUnacknowledgedBytes = 256 << 10;
+constexpr std::size_t usualAnswerBytes = 256;
+
+QHostAddress toHostAddress(Address address) {
+    if (address.isV4())
+        return QHostAddress(static_cast<quint32>(address.low));
+    Q_IPV6ADDR bytes;
+    qToBigEndian<quint64>(address.high, bytes.c);
+    qToBigEndian<quint64>(address.low, bytes.c + 8);
+    return QHostAddress(bytes);
+}
+
+QMetaMethod bytesWrittenSignal() {
+    return QMetaMethod::fromSignal(&QIODevice::bytesWritten);
+}
+
+} // namespace
+
+BridgeSocket::BridgeSocket(Address peer, std::function<void()> onNews, QObject* parent)
+    : QTcpSocket(parent), onNews_(std::move(onNews)) {
+    setPeerAddress(toHostAddress(peer));
+    setSocketState(ConnectedState);
+    setOpenMode(ReadWrite);
+}
+
+BridgeSocket::~BridgeSocket() {
+    setSocketState(UnconnectedState);
+}
+
+bool BridgeSocket::deliver(std::string request) {
+    request_ = std::move(request);
+    read_ = 0;
+    delivering_ = true;
+    try {
+        emit readyRead();
+    } catch (const std::exception& error) {
+        spdlog::error("A request's handler threw: {}", printable(error.what()));
+        threw_ = true;
+    } catch (...) {
+        spdlog::error("A request's handler threw");
+        threw_ = true;
+    }
+    delivering_ = false;
+    return !threw_;
+}
+
+void BridgeSocket::acknowledge(std::size_t bytes) {
+    unacknowledged_ -= std::min(bytes, unacknowledged_);
+    if (std::exchange(heldBack_, false))
+        emit bytesWritten(static_cast<qint64>(bytes));
+}
+
+bool BridgeSocket::isStreamingDevice() const {
+    return isSignalConnected(bytesWrittenSignal());
+}
+
+void BridgeSocket::retire() {
+    onNews_ = nullptr;
+    setSocketState(UnconnectedState);
+    emit disconnected();
+    if (threw_)
+        deleteLater(); // QHttpServer takes the handler to be running still, and would wait for it.
+}
+
+qint64 BridgeSocket::bytesAvailable() const {
+    return QIODevice::bytesAvailable() + static_cast<qint64>(request_.size() - read_);
+}
+
+void BridgeSocket::disconnectFromHost() {
+    ended_ = true;
+    announceNews();
+}
+
+qint64 BridgeSocket::readData(char* into, qint64 room) {
+    const std::size_t count = request_.copy(into, room, read_);
+    read_ += count;
+    return static_cast<qint64>(count);
+}
+
+qint64 BridgeSocket::writeData(const char* bytes, qint64 size) {
+    // Only a device's transfer tries again, and only after a write of which nothing was taken.
+    if (unacknowledged_ >= maxUnacknowledgedBytes && isStreamingDevice()) {
+        heldBack_ = true;
+        return 0;
+    }
+    if (written_.empty())
+        written_.reserve(usualAnswerBytes);
+    if (!delivering_) {
+        unacknowledged_ += size;
+        announceNews();
+    }
+    written_.append(bytes, size);
+    return size;
+}
+
+/// Qt gives a sequential device's answer no length and no end. The transfer's disconnection is the only sign.
+void BridgeSocket::disconnectNotify(const QMetaMethod& signal) {
+    if (signal == bytesWrittenSignal())
+        disconnectFromHost();
+}
+
+void BridgeSocket::announceNews() {
+    if (std::exchange(newsAnnounced_, true))
+        return;
+    QMetaObject::invokeMethod(
+        this,
+        [this] {
+            newsAnnounced_ = false;
+            if (onNews_ && !delivering_)
+                onNews_();
+        },
+        Qt::QueuedConnection);
+}
+
+} // namespace penstock
