@@ -17,7 +17,7 @@ endif()
 
 find_package(CLI11 REQUIRED)
 if(PENSTOCK_CONSOLE)
-  find_package(Qt6 6.4 REQUIRED COMPONENTS Gui Widgets Charts)
+  find_package(Qt6 6.4 REQUIRED COMPONENTS Gui Widgets Charts Svg)
   add_subdirectory(ui)
 endif()
 add_subdirectory(app)
