@@ -1,0 +1,129 @@
+#include "core/store/database.h"
+
+#include "core/policy/text.h"
+
+#include <SQLiteCpp/Database.h>
+#include <SQLiteCpp/Statement.h>
+#include <fmt/format.h>
+#include <sqlite3.h>
+
+#include <cstring>
+
+namespace penstock {
+namespace {
+
+constexpr int busyTimeoutMs = 5000;
+
+std::string_view causeOf(int code) {
+    switch (code & 0xff) {
+    case SQLITE_FULL:
+        return "cannot be written: the disk is full";
+    case SQLITE_READONLY:
+    case SQLITE_PERM:
+        return "cannot be written: it or its disk is read-only";
+    case SQLITE_IOERR:
+        return "cannot be read or written: the disk may be full, read-only or failing";
+    case SQLITE_CANTOPEN:
+        return "cannot be opened: check its permissions, and that its disk can be written";
+    case SQLITE_BUSY:
+        return "is locked by another program";
+    default:
+        return "cannot be used";
+    }
+}
+
+} // namespace
+
+template <class Action>
+auto Database::guarded(Action action) const {
+    try {
+        return action();
+    } catch (const SQLite::Exception& error) {
+        const int code = error.getErrorCode();
+        if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB)
+            throwDamaged(error.what());
+        throw StorageError(fmt::format("{} {} ({})", printable(file_.string()), causeOf(code), error.what()));
+    }
+}
+
+Database::Database(std::filesystem::path file, Access access) : file_(std::move(file)) {
+    const int flags = SQLITE_OPEN_NOMUTEX | (access == Access::Read ? SQLITE_OPEN_READONLY : SQLITE_OPEN_READWRITE);
+    guarded([&] { connection_ = std::make_unique<SQLite::Database>(file_.string(), flags, busyTimeoutMs); });
+}
+
+Database::~Database() = default;
+
+Rows Database::query(std::string_view sql, Parameters parameters) {
+    return guarded([&] {
+        auto known = statements_.find(sql);
+        if (known == statements_.end())
+            known = statements_.emplace(sql, std::make_unique<SQLite::Statement>(*connection_, std::string(sql))).first;
+        auto& statement = *known->second;
+        int index = 0;
+        for (const auto& parameter : parameters) {
+            ++index;
+            if (const auto* number = std::get_if<std::int64_t>(&parameter.value))
+                statement.bind(index, *number);
+            else if (const auto* text = std::get_if<std::string_view>(&parameter.value))
+                statement.bind(index, std::string(*text));
+            else if (const auto* hash = std::get_if<const SecretHash*>(&parameter.value))
+                statement.bind(index, (*hash)->data(), sizeof(SecretHash));
+            else
+                statement.bind(index);
+        }
+        return Rows(*this, statement);
+    });
+}
+
+std::int64_t Database::number(std::string_view sql, Parameters parameters) {
+    auto rows = query(sql, parameters);
+    return rows.next() ? rows.integer(0) : 0;
+}
+
+void Database::runScript(const char* sql) {
+    guarded([&] { connection_->exec(sql); });
+}
+
+void Database::rollBack() noexcept {
+    connection_->tryExec("ROLLBACK");
+}
+
+void Database::throwDamaged(std::string_view detail) const {
+    throw StorageError(fmt::format("{} is damaged ({}). It has been left as it is; restore it from a backup",
+                                   printable(file_.string()), printable(detail)));
+}
+
+Rows::~Rows() {
+    statement_.tryReset();
+}
+
+bool Rows::next() {
+    return database_.guarded([this] { return statement_.executeStep(); });
+}
+
+bool Rows::isNull(int column) const {
+    return statement_.isColumnNull(column);
+}
+
+std::int64_t Rows::integer(int column) const {
+    return statement_.getColumn(column).getInt64();
+}
+
+std::string Rows::text(int column) const {
+    return statement_.getColumn(column).getString();
+}
+
+SecretHash Rows::hash(int column) const {
+    const auto blob = statement_.getColumn(column);
+    SecretHash hash{};
+    if (blob.getBytes() != sizeof hash)
+        throwUnreadable();
+    std::memcpy(hash.data(), blob.getBlob(), sizeof hash);
+    return hash;
+}
+
+void Rows::throwUnreadable() const {
+    database_.throwDamaged("a record in it cannot be read");
+}
+
+} // namespace penstock

@@ -1,0 +1,126 @@
+#include "core/store/database_file.h"
+
+#include "core/policy/text.h"
+
+#include <fmt/format.h>
+
+#include <fstream>
+
+namespace penstock {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::size_t manyRows = 2000;
+
+std::size_t versionOf(Database& database) {
+    return static_cast<std::size_t>(database.number("PRAGMA user_version"));
+}
+
+void inTransaction(Database& database, const std::function<void(Database&)>& edit) {
+    database.run("BEGIN IMMEDIATE");
+    try {
+        edit(database);
+        database.run("COMMIT");
+    } catch (...) {
+        database.rollBack();
+        throw;
+    }
+}
+
+void migrate(Database& database, const Schema& schema) {
+    const auto version = versionOf(database);
+    if (version == schema.steps.size())
+        return;
+    inTransaction(database, [&](Database&) {
+        for (const char* step : schema.steps.subspan(version))
+            database.runScript(step);
+        database.run(fmt::format("PRAGMA user_version = {}", schema.steps.size()));
+    });
+}
+
+/// The file appears whole or not at all, so one with no schema has been damaged, and is never taken for a new one.
+void createDatabase(const fs::path& file, const Schema& schema) try {
+    const auto draft = fs::path(file) += ".new";
+    std::ofstream(draft, std::ios::trunc).close();
+    fs::permissions(draft, fs::perms::owner_read | fs::perms::owner_write);
+    {
+        Database database(draft, Database::Access::Write);
+        migrate(database, schema);
+    }
+    fs::rename(draft, file);
+} catch (const fs::filesystem_error& error) {
+    throw StorageError(fmt::format("{} cannot be created: {}", printable(file.string()), error.code().message()));
+}
+
+void requireKnownVersion(const fs::path& file, const Schema& schema) {
+    Database database(file, Database::Access::Read);
+    const auto version = versionOf(database);
+    if (version == 0)
+        database.throwDamaged("it is empty, or not one of Penstock's");
+    if (version > schema.steps.size())
+        throw StorageError(fmt::format("{} is from a newer version of Penstock: its format is {}, and this version "
+                                       "reads up to {}. It has been left as it is; upgrade Penstock",
+                                       printable(file.string()), version, schema.steps.size()));
+}
+
+void requireSoundPages(const fs::path& file) {
+    Database database(file, Database::Access::Read);
+    auto rows = database.query("PRAGMA quick_check(1)");
+    if (rows.next() && rows.text(0) != "ok")
+        database.throwDamaged(rows.text(0));
+}
+
+std::unique_ptr<Database> openWriter(const fs::path& file) {
+    auto writer = std::make_unique<Database>(file, Database::Access::Write);
+    writer->runScript("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA journal_size_limit = 16000000");
+    return writer;
+}
+
+} // namespace
+
+DatabaseFile::DatabaseFile(const fs::path& folder, const Schema& schema, Check check)
+    : file_(folder / schema.fileName) {
+    if (!fs::exists(file_))
+        createDatabase(file_, schema);
+    requireKnownVersion(file_, schema);
+    if (check == Check::EveryPage)
+        requireSoundPages(file_);
+    writer_ = openWriter(file_);
+    migrate(*writer_, schema);
+}
+
+DatabaseFile::Reading DatabaseFile::read() const {
+    std::unique_ptr<Database> reader;
+    if (const std::lock_guard lock(lending_); !idleReaders_.empty()) {
+        reader = std::move(idleReaders_.back());
+        idleReaders_.pop_back();
+    }
+    if (!reader)
+        reader = std::make_unique<Database>(file_, Database::Access::Read);
+    reader->run("BEGIN");
+    return {reader.release(), [this](Database* returned) {
+                returned->rollBack();
+                const std::lock_guard lock(lending_);
+                idleReaders_.emplace_back(returned);
+            }};
+}
+
+void DatabaseFile::write(const std::function<void(Database&)>& edit, std::size_t rows) {
+    const std::lock_guard lock(writing_);
+    if (rows < manyRows)
+        return inTransaction(*writer_, edit);
+    // A connection of its own gives the memory back as it closes.
+    const auto bulk = openWriter(file_);
+    bulk->run("PRAGMA cache_size = -262144");
+    inTransaction(*bulk, edit);
+}
+
+void DatabaseFile::copyTo(const fs::path& copy) const try {
+    Database(file_, Database::Access::Read).run("VACUUM INTO ?", {copy.string()});
+} catch (const StorageError& error) {
+    throw StorageError(
+        fmt::format("No copy could be made in {}: {}", printable(copy.parent_path().string()), error.what()));
+}
+
+} // namespace penstock

@@ -1,0 +1,41 @@
+#pragma once
+
+#include "core/store/database.h"
+#include "core/store/schema.h"
+
+#include <functional>
+#include <mutex>
+
+namespace penstock {
+
+/// A database in the data folder, for any thread: writers take turns, and readers wait for nobody.
+class DatabaseFile {
+public:
+    /// How much is looked at before the file is used. Damage elsewhere is reported when it is met.
+    enum class Check : std::uint8_t { Header, EveryPage };
+
+    /// Creates the file, or brings it up to the schema's version. One that is damaged or newer is not written to.
+    DatabaseFile(const std::filesystem::path& folder, const Schema& schema, Check check);
+
+    /// A connection that sees one moment of the database for as long as it is held.
+    using Reading = std::unique_ptr<Database, std::function<void(Database*)>>;
+    Reading read() const;
+
+    /// All of `edit` is on disk when this returns; if it throws, none is. Given about how many `rows` it writes,
+    /// it holds their pages in memory meanwhile: otherwise each row of a large import would write a page of each index.
+    void write(const std::function<void(Database&)>& edit, std::size_t rows = 0);
+
+    std::string name() const { return file_.filename(); }
+    /// Writes a consistent copy to a file that is absent or empty. Writers go on meanwhile.
+    void copyTo(const std::filesystem::path& copy) const;
+
+private:
+    std::filesystem::path file_;
+    std::mutex writing_;
+    std::unique_ptr<Database> writer_;
+    // These close before the writer, which then folds the write-ahead log into the file.
+    mutable std::mutex lending_;
+    mutable std::vector<std::unique_ptr<Database>> idleReaders_;
+};
+
+} // namespace penstock

@@ -1,0 +1,266 @@
+#include "core/store/records.h"
+
+#include "core/policy/policy_reader.h"
+
+#include <absl/container/flat_hash_map.h>
+#include <boost/json/parse.hpp>
+#include <fmt/format.h>
+
+#include <limits>
+
+namespace penstock {
+namespace {
+
+constexpr auto lowestNumber = std::numeric_limits<std::int64_t>::min();
+constexpr auto highestNumber = std::numeric_limits<std::int64_t>::max();
+
+constexpr std::string_view accountColumns = "a.id, a.name, a.tier, a.limits, a.billing_day";
+constexpr std::string_view keyColumns = "k.id, k.account, k.name, k.hash, k.hint, k.enabled, k.expires_at, k.note";
+constexpr int keyColumnCount = 8;
+
+/// What `read` makes of a column of JSON.
+template <class Read>
+auto fromJsonColumn(const Rows& rows, int column, Read read) {
+    std::optional<std::invoke_result_t<Read, Document&>> value;
+    try {
+        auto document = Document::fromJson(rows.text(column));
+        value = read(document);
+        document.throwFaults();
+    } catch (const InvalidInput&) {
+        value.reset();
+    }
+    return rows.intact(std::move(value));
+}
+
+Account accountAt(const Rows& rows, int first = 0) {
+    Account account{.id = rows.id<AccountId>(first),
+                    .name = rows.text(first + 1),
+                    .tier = rows.text(first + 2),
+                    .billingDay = static_cast<int>(rows.integer(first + 4))};
+    if (!rows.isNull(first + 3))
+        account.limits = fromJsonColumn(rows, first + 3, [](Document& limits) { return readLimits(limits.root()); });
+    return account;
+}
+
+/// Less its former secrets.
+Key keyAt(const Rows& rows) {
+    return {rows.id<KeyId>(0), rows.id<AccountId>(1), rows.text(2),       rows.hash(3),
+            rows.text(4),      rows.integer(5) != 0,  rows.timeOrNone(6), rows.text(7)};
+}
+
+Key wholeKeyAt(Database& database, const Rows& rows) {
+    auto key = keyAt(rows);
+    for (auto former =
+             database.query("SELECT hash, until FROM former_secrets WHERE key = ? ORDER BY position", {key.id});
+         former.next();)
+        key.retiring.push_back({former.hash(0), former.time(1)});
+    return key;
+}
+
+Revision revisionAt(const Rows& rows) {
+    return {rows.integer(0), rows.time(1), rows.text(2), rows.text(3)};
+}
+
+/// Reads a page. The row after it, if there is one, is where the next starts.
+template <class Read, class CursorOf>
+auto readPage(Rows&& rows, const PageQuery& query, Read read, CursorOf cursorOf) {
+    Page<std::invoke_result_t<Read, const Rows&>> page;
+    while (!page.next && rows.next()) {
+        auto item = read(rows);
+        if (page.items.size() < query.limit)
+            page.items.push_back(std::move(item));
+        else
+            page.next = cursorOf(item).text();
+    }
+    return page;
+}
+
+template <class Record>
+Cursor cursorByName(const Record& record) {
+    return {static_cast<std::int64_t>(record.id.value), folded(record.name)};
+}
+
+template <class SomeId>
+std::optional<SomeId> firstId(Rows&& rows) {
+    return rows.next() ? std::optional(rows.id<SomeId>(0)) : std::nullopt;
+}
+
+std::string firstText(Rows&& rows) {
+    return rows.next() ? rows.text(0) : std::string();
+}
+
+} // namespace
+
+std::int64_t Records::latestRevision() const {
+    return database_->number("SELECT max(revision) FROM policy_revisions");
+}
+
+std::optional<PolicyRevision> Records::policy(std::int64_t revision) const {
+    auto rows = database_->query(
+        "SELECT revision, at, source, summary, policy FROM policy_revisions WHERE revision = ?", {revision});
+    if (!rows.next())
+        return std::nullopt;
+    return PolicyRevision{revisionAt(rows), fromJsonColumn(rows, 4, readPolicy)};
+}
+
+Page<Revision> Records::revisions(const PageQuery& query) const {
+    const auto start = Cursor::of(query).value_or(Cursor{highestNumber});
+    return readPage(database_->query("SELECT revision, at, source, summary FROM policy_revisions WHERE revision <= ? "
+                                     "AND instr(lower(source || ' ' || summary), ?) ORDER BY revision DESC",
+                                     {start.number, folded(query.search)}),
+                    query, revisionAt, [](const Revision& revision) { return Cursor{revision.number}; });
+}
+
+std::optional<Account> Records::account(AccountId id) const {
+    static const auto sql = fmt::format("SELECT {} FROM accounts a WHERE id = ?", accountColumns);
+    auto rows = database_->query(sql, {id});
+    return rows.next() ? std::optional(accountAt(rows)) : std::nullopt;
+}
+
+Page<Account> Records::accounts(const PageQuery& query, const AccountFilter& filter) const {
+    const auto start = Cursor::of(query).value_or(Cursor{lowestNumber});
+    const auto id = AccountId::parse(query.search);
+    // A condition that is not wanted is left out, not made always true, so that SQLite can choose its index.
+    const auto sql = fmt::format("SELECT {} FROM accounts a WHERE {}{}{} ORDER BY folded, id", accountColumns,
+                                 filter.name ? "folded = ?1 AND id >= ?2" : "(folded, id) >= (?1, ?2)",
+                                 filter.tier ? " AND tier = ?3" : "", id ? " AND id = ?4" : " AND instr(folded, ?4)");
+    const auto words = folded(query.search);
+    return readPage(
+        database_->query(sql, {filter.name ? folded(*filter.name) : start.name, start.number, filter.tier,
+                               id ? SqlValue(*id) : SqlValue(words)}),
+        query, [](const Rows& rows) { return accountAt(rows); }, cursorByName<Account>);
+}
+
+void Records::forEachAccount(const std::function<void(Account&)>& visit) const {
+    for (auto rows = database_->query(fmt::format("SELECT {} FROM accounts a", accountColumns)); rows.next();) {
+        auto account = accountAt(rows);
+        visit(account);
+    }
+}
+
+std::int64_t Records::accountCount() const {
+    return database_->number("SELECT count(*) FROM accounts");
+}
+
+std::int64_t Records::accountCount(std::string_view tier) const {
+    return database_->number("SELECT count(*) FROM accounts WHERE tier = ?", {tier});
+}
+
+bool Records::isInUse(std::string_view tier) const {
+    return database_->number("SELECT 1 FROM accounts WHERE tier = ?", {tier}) != 0;
+}
+
+std::optional<Key> readKey(Database& database, KeyId id) {
+    static const auto sql = fmt::format("SELECT {} FROM keys k WHERE id = ?", keyColumns);
+    auto rows = database.query(sql, {id});
+    return rows.next() ? std::optional(wholeKeyAt(database, rows)) : std::nullopt;
+}
+
+std::optional<OwnedKey> Records::key(KeyId id) const {
+    auto key = readKey(*database_, id);
+    auto owner = key ? account(key->account) : std::nullopt;
+    return owner ? std::optional(OwnedKey{std::move(*key), std::move(*owner)}) : std::nullopt;
+}
+
+std::optional<KeyId> Records::keyWithSecret(const SecretHash& hash) const {
+    return firstId<KeyId>(database_->query(
+        "SELECT id FROM keys WHERE hash = ?1 UNION ALL SELECT key FROM former_secrets WHERE hash = ?1", {hash}));
+}
+
+std::optional<KeyId> Records::keyNamed(std::string_view name, std::optional<AccountId> account) const {
+    if (account)
+        return firstId<KeyId>(database_->query(
+            "SELECT id FROM keys INDEXED BY keys_by_account WHERE account = ? AND folded = ? AND name = ?",
+            {*account, folded(name), name}));
+    return firstId<KeyId>(
+        database_->query("SELECT id FROM keys WHERE folded = ? AND name = ? AND id = account", {folded(name), name}));
+}
+
+Page<OwnedKey> Records::keys(const PageQuery& query, const KeyFilter& filter) const {
+    const auto start = Cursor::of(query).value_or(Cursor{lowestNumber});
+    const auto words = folded(query.search);
+    std::pair<std::string_view, SqlValue> search{"instr(k.words, ?6)", words};
+    if (const auto key = KeyId::parse(query.search))
+        search = {"k.id = ?6", *key};
+    else if (const auto account = AccountId::parse(query.search))
+        search = {"k.account = ?6", *account};
+
+    // A search reads only the index, which holds `words`, until it finds a key.
+    const auto sql =
+        fmt::format("SELECT {}, {} FROM keys k CROSS JOIN accounts a ON a.id = k.account "
+                    "WHERE (k.folded, k.id) >= (?1, ?2){}{} AND {} ORDER BY k.folded, k.id",
+                    keyColumns, accountColumns, filter.account ? " AND k.account = ?3" : "",
+                    filter.name ? " AND instr(k.words, ?4) AND (k.folded = ?4 OR k.hint = ?5)" : "", search.first);
+    return readPage(
+        database_->query(sql, {start.name, start.number, filter.account, folded(filter.name.value_or("")), filter.name,
+                               search.second}),
+        query,
+        [this](const Rows& rows) {
+            return OwnedKey{wholeKeyAt(*database_, rows), accountAt(rows, keyColumnCount)};
+        },
+        [](const OwnedKey& owned) { return cursorByName(owned.key); });
+}
+
+void Records::forEachKey(const std::function<void(Key&)>& visit) const {
+    absl::flat_hash_map<KeyId, std::vector<RetiringSecret>> former;
+    for (auto rows = database_->query("SELECT key, hash, until FROM former_secrets ORDER BY key, position");
+         rows.next();)
+        former[rows.id<KeyId>(0)].push_back({rows.hash(1), rows.time(2)});
+
+    for (auto rows = database_->query(fmt::format("SELECT {} FROM keys k", keyColumns)); rows.next();) {
+        auto key = keyAt(rows);
+        if (const auto found = former.find(key.id); found != former.end())
+            key.retiring = std::move(found->second);
+        visit(key);
+    }
+}
+
+std::vector<KeyId> Records::keysOf(AccountId account) const {
+    std::vector<KeyId> keys;
+    for (auto rows = database_->query("SELECT id FROM keys WHERE account = ?", {account}); rows.next();)
+        keys.push_back(rows.id<KeyId>(0));
+    return keys;
+}
+
+std::int64_t Records::keyCount() const {
+    return database_->number("SELECT count(*) FROM keys");
+}
+
+std::int64_t Records::keyCount(AccountId account) const {
+    return database_->number("SELECT count(*) FROM keys WHERE account = ?", {account});
+}
+
+std::string Records::nameOf(AccountId account) const {
+    return firstText(database_->query(
+        "SELECT name FROM accounts WHERE id = ?1 UNION ALL SELECT name FROM deleted_accounts WHERE id = ?1",
+        {account}));
+}
+
+std::string Records::nameOf(KeyId key) const {
+    return firstText(database_->query(
+        "SELECT name FROM keys WHERE id = ?1 UNION ALL SELECT name FROM deleted_keys WHERE id = ?1", {key}));
+}
+
+std::vector<Ban> Records::bans() const {
+    std::vector<Ban> bans;
+    for (auto rows = database_->query("SELECT id, target, until, reason FROM bans"); rows.next();)
+        bans.push_back(
+            {rows.id<BanId>(0), rows.intact(ClientId::parse(rows.text(1))), rows.timeOrNone(2), rows.text(3)});
+    return bans;
+}
+
+Page<AuditEntry> Records::audit(const PageQuery& query, TimeRange range) const {
+    const auto start = Cursor::of(query).value_or(Cursor{highestNumber});
+    const auto entryAt = [](const Rows& rows) {
+        const auto value = [&](int column) {
+            return fromJsonColumn(rows, column, [](Document& document) { return document.value(); });
+        };
+        return AuditEntry{rows.text(0), rows.text(1), rows.text(2), value(3), value(4), rows.time(5), rows.integer(6)};
+    };
+    return readPage(database_->query("SELECT action, target, summary, before, after, at, id FROM audit "
+                                     "WHERE id <= ? AND at >= ? AND at < ? AND instr(words, ?) ORDER BY id DESC",
+                                     {start.number, range.from, range.to, folded(query.search)}),
+                    query, entryAt, [](const AuditEntry& entry) { return Cursor{entry.id}; });
+}
+
+} // namespace penstock

@@ -1,0 +1,87 @@
+#include "core/store/schema.h"
+
+#include <array>
+
+namespace penstock {
+namespace {
+
+// Times are Unix microseconds. `folded` is a name in one letter case, and `words` is all that a search looks through.
+// Nothing but an id is unique and there are no foreign keys, so another node's changes apply in any order.
+constexpr std::array recordSteps{R"sql(
+CREATE TABLE policy_revisions (
+  revision INTEGER PRIMARY KEY, at INTEGER NOT NULL, source TEXT NOT NULL, summary TEXT NOT NULL, policy TEXT NOT NULL
+) STRICT;
+
+CREATE TABLE accounts (
+  id INTEGER PRIMARY KEY, name TEXT NOT NULL, tier TEXT NOT NULL, limits TEXT, billing_day INTEGER NOT NULL,
+  folded TEXT NOT NULL
+) STRICT;
+CREATE INDEX accounts_by_name ON accounts (folded);
+CREATE INDEX accounts_by_tier ON accounts (tier, folded);
+
+CREATE TABLE keys (
+  id INTEGER PRIMARY KEY, account INTEGER NOT NULL, name TEXT NOT NULL, hash BLOB NOT NULL, hint TEXT NOT NULL,
+  enabled INTEGER NOT NULL, expires_at INTEGER, note TEXT NOT NULL, folded TEXT NOT NULL, words TEXT NOT NULL
+) STRICT;
+CREATE INDEX keys_by_name ON keys (folded, id, words);
+CREATE INDEX keys_by_account ON keys (account, folded);
+CREATE INDEX keys_by_hash ON keys (hash);
+
+CREATE TABLE former_secrets (
+  key INTEGER NOT NULL, position INTEGER NOT NULL, hash BLOB NOT NULL, until INTEGER NOT NULL,
+  PRIMARY KEY (key, position)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX former_secrets_by_hash ON former_secrets (hash);
+
+CREATE TABLE bans (id INTEGER PRIMARY KEY, target TEXT NOT NULL, until INTEGER, reason TEXT NOT NULL) STRICT;
+
+CREATE TABLE audit (
+  id INTEGER PRIMARY KEY, at INTEGER NOT NULL, action TEXT NOT NULL, target TEXT NOT NULL, summary TEXT NOT NULL,
+  words TEXT NOT NULL, before TEXT NOT NULL, after TEXT NOT NULL
+) STRICT;
+
+-- The ledger outlives accounts and keys, and still has to name them.
+CREATE TABLE deleted_accounts (id INTEGER PRIMARY KEY, name TEXT NOT NULL) STRICT;
+CREATE TABLE deleted_keys (id INTEGER PRIMARY KEY, name TEXT NOT NULL) STRICT;
+)sql"};
+
+constexpr std::array usageSteps{R"sql(
+CREATE TABLE ledger (
+  hour INTEGER NOT NULL, account INTEGER NOT NULL, key INTEGER NOT NULL,
+  admitted INTEGER NOT NULL, cost INTEGER NOT NULL, refused INTEGER NOT NULL,
+  PRIMARY KEY (hour, account, key)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX ledger_by_account ON ledger (account, hour);
+
+CREATE TABLE key_use (key INTEGER PRIMARY KEY, at INTEGER NOT NULL) STRICT;
+
+-- Accounts' and keys' counters of an hour or more, kept up to date while the engine runs.
+CREATE TABLE quotas (
+  kind INTEGER NOT NULL, subject INTEGER NOT NULL, counter TEXT NOT NULL, pace TEXT NOT NULL,
+  anchor INTEGER NOT NULL, used INTEGER NOT NULL, previous INTEGER NOT NULL,
+  PRIMARY KEY (kind, subject, counter)
+) STRICT, WITHOUT ROWID;
+
+-- The rest is written by a clean stop. The other counters have no index: there may be millions to write.
+CREATE TABLE counters (
+  kind INTEGER NOT NULL, subject INTEGER NOT NULL, counter TEXT NOT NULL, pace TEXT NOT NULL,
+  anchor INTEGER NOT NULL, used INTEGER NOT NULL, previous INTEGER NOT NULL
+) STRICT;
+
+CREATE TABLE penalties (
+  client TEXT NOT NULL, tier TEXT NOT NULL, strikes INTEGER NOT NULL, step INTEGER NOT NULL, percent INTEGER NOT NULL,
+  until INTEGER NOT NULL
+) STRICT;
+
+CREATE TABLE refusals (
+  client TEXT NOT NULL, key INTEGER, tier TEXT NOT NULL, verdict INTEGER NOT NULL, limit_name TEXT NOT NULL,
+  route TEXT NOT NULL, first INTEGER NOT NULL, last INTEGER NOT NULL, count INTEGER NOT NULL
+) STRICT;
+)sql"};
+
+} // namespace
+
+const Schema recordSchema{"records.db", recordSteps};
+const Schema usageSchema{"usage.db", usageSteps};
+
+} // namespace penstock

@@ -1,0 +1,42 @@
+#include "core/store/search.h"
+
+#include "core/policy/fault.h"
+
+#include <QString>
+
+#include <absl/strings/escaping.h>
+#include <absl/strings/numbers.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace penstock {
+
+std::string folded(std::string_view text) {
+    return QString::fromUtf8(text).toCaseFolded().toStdString();
+}
+
+bool PageQuery::matches(std::initializer_list<std::string_view> texts) const {
+    if (search.empty())
+        return true;
+    const auto wanted = folded(search);
+    return std::any_of(texts.begin(), texts.end(),
+                       [&](std::string_view text) { return folded(text).find(wanted) != std::string::npos; });
+}
+
+std::optional<Cursor> Cursor::of(const PageQuery& query) {
+    if (query.cursor.empty())
+        return std::nullopt;
+    Cursor cursor;
+    const auto dot = query.cursor.find('.');
+    if (dot == std::string::npos || !absl::SimpleAtoi(query.cursor.substr(0, dot), &cursor.number) ||
+        !absl::WebSafeBase64Unescape(query.cursor.substr(dot + 1), &cursor.name))
+        throw InvalidInput("cursor", "must be the `next` of an earlier page");
+    return cursor;
+}
+
+std::string Cursor::text() const {
+    return fmt::format("{}.{}", number, absl::WebSafeBase64Escape(name));
+}
+
+} // namespace penstock

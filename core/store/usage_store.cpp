@@ -1,0 +1,150 @@
+#include "core/store/usage_store.h"
+
+#include <absl/container/flat_hash_map.h>
+#include <fmt/format.h>
+
+#include <limits>
+
+namespace penstock {
+namespace {
+
+/// Writes counters. Millions share a few paces, so each is put into words once.
+class CounterWriter {
+public:
+    explicit CounterWriter(Database& database) : database_(database) {}
+
+    void write(const SavedCounter& saved, bool asQuota) {
+        auto& pace = paces_[saved.pace];
+        if (pace.empty())
+            pace = saved.pace->text();
+        database_.run(asQuota ? "INSERT OR REPLACE INTO quotas VALUES (?, ?, ?, ?, ?, ?, ?)"
+                              : "INSERT INTO counters VALUES (?, ?, ?, ?, ?, ?, ?)",
+                      {static_cast<int>(saved.subject.kind), saved.subject.id, *saved.counter, pace,
+                       saved.usage.anchor.count(), saved.usage.used, saved.usage.previous});
+    }
+
+private:
+    Database& database_;
+    absl::flat_hash_map<Interned<Pace>, std::string> paces_;
+};
+
+template <class Enum>
+Enum enumAt(const Rows& rows, int column, Enum last) {
+    const auto value = rows.integer(column);
+    return rows.intact(value >= 0 && value <= static_cast<int>(last) ? std::optional(static_cast<Enum>(value))
+                                                                     : std::nullopt);
+}
+
+void restoreCounters(Database& database, Limiter& limiter, Now now) {
+    absl::flat_hash_map<std::string, Interned<Pace>> paces;
+    for (auto rows = database.query("SELECT * FROM counters UNION ALL SELECT * FROM quotas"); rows.next();) {
+        const auto text = rows.text(3);
+        auto pace = paces.find(text);
+        if (pace == paces.end())
+            pace = paces.emplace(text, Interned<Pace>(rows.intact(Pace::parse(text)))).first;
+        const Subject subject{static_cast<std::uint64_t>(rows.integer(1)), enumAt(rows, 0, Subject::Kind::Overflow)};
+        const Usage usage{Duration(rows.integer(4)), static_cast<Units>(rows.integer(5)),
+                          static_cast<Units>(rows.integer(6))};
+        limiter.restore(SavedCounter{subject, Name(rows.text(2)), pace->second, usage}, now);
+    }
+}
+
+WallSecond secondAt(const Rows& rows, int column) {
+    return std::chrono::floor<std::chrono::seconds>(rows.time(column));
+}
+
+} // namespace
+
+// The ledger grows for good, so to check every page would make each start slower than the last.
+UsageStore::UsageStore(const std::filesystem::path& folder) : file_(folder, usageSchema, DatabaseFile::Check::Header) {}
+
+void UsageStore::saveRecent(std::span<const LedgerDelta> ledger, std::span<const SavedCounter> quotas) {
+    file_.write(
+        [&](Database& database) {
+            for (const auto& delta : ledger) {
+                database.run("INSERT INTO ledger VALUES (?1, ?2, ?3, ?4, ?5, ?6) ON CONFLICT DO UPDATE "
+                             "SET admitted = admitted + ?4, cost = cost + ?5, refused = refused + ?6",
+                             {delta.hour, delta.account, delta.key, delta.admitted, delta.cost, delta.refused});
+                database.run("INSERT INTO key_use VALUES (?1, ?2) ON CONFLICT DO UPDATE SET at = ?2 WHERE at < ?2",
+                             {delta.key, delta.lastUsed});
+            }
+            CounterWriter counters(database);
+            for (const auto& quota : quotas)
+                counters.write(quota, true);
+        },
+        ledger.size());
+}
+
+void UsageStore::saveAll(const Limiter& limiter, std::span<const RefusalRun> refusals, Now now) {
+    file_.write(
+        [&](Database& database) {
+            database.runScript("DELETE FROM quotas; DELETE FROM counters; DELETE FROM penalties; DELETE FROM refusals");
+            CounterWriter counters(database);
+            limiter.save(now, [&](std::span<const SavedCounter> part) {
+                for (const auto& counter : part)
+                    counters.write(counter, survivesCrashes(counter.subject, *counter.pace));
+            });
+            for (const auto& penalty : limiter.penalties(now))
+                if (!penalty.client.simulated)
+                    database.run("INSERT INTO penalties VALUES (?, ?, ?, ?, ?, ?)",
+                                 {penalty.client.text(), *penalty.tier, penalty.strikes, penalty.step, penalty.percent,
+                                  penalty.until});
+            for (const auto& run : refusals)
+                if (!run.client.simulated)
+                    database.run("INSERT INTO refusals VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                                 {run.client.text(), run.key, *run.tier, static_cast<int>(run.verdict), *run.limit,
+                                  *run.route, run.first, run.last, run.count});
+        },
+        limiter.counterCount());
+}
+
+void UsageStore::dropShortLived() {
+    file_.write([](Database& database) { database.runScript("DELETE FROM counters; DELETE FROM penalties"); });
+}
+
+void UsageStore::restore(Limiter& limiter, Now now) const {
+    const auto database = file_.read();
+    restoreCounters(*database, limiter, now);
+    for (auto rows = database->query("SELECT * FROM penalties"); rows.next();)
+        limiter.restore(PenaltyStanding{rows.intact(ClientId::parse(rows.text(0))), Name(rows.text(1)),
+                                        static_cast<std::uint32_t>(rows.integer(2)), static_cast<int>(rows.integer(3)),
+                                        static_cast<int>(rows.integer(4)), rows.time(5)},
+                        now);
+}
+
+std::vector<RefusalRun> UsageStore::refusals() const {
+    std::vector<RefusalRun> runs;
+    const auto database = file_.read();
+    for (auto rows = database->query("SELECT * FROM refusals"); rows.next();)
+        runs.push_back({rows.intact(ClientId::parse(rows.text(0))),
+                        rows.isNull(1) ? std::nullopt : std::optional(rows.id<KeyId>(1)), Name(rows.text(2)),
+                        enumAt(rows, 3, Verdict::StoreUnavailable), Name(rows.text(4)), Name(rows.text(5)),
+                        secondAt(rows, 6), secondAt(rows, 7), static_cast<std::uint64_t>(rows.integer(8))});
+    return runs;
+}
+
+void UsageStore::scanLedger(const LedgerScan& scan, const std::function<bool(const LedgerRow&)>& visit) const {
+    const bool byAccount = scan.account || scan.order == LedgerScan::Order::ByAccount;
+    const auto sql = fmt::format("SELECT * FROM ledger {} WHERE hour >= ? AND hour < ? AND account {} ? ORDER BY {}",
+                                 byAccount ? "INDEXED BY ledger_by_account" : "NOT INDEXED",
+                                 scan.account ? "=" : ">=", byAccount ? "account, hour" : "hour");
+    const auto first = scan.account ? scan.account : scan.firstAccount;
+    const auto database = file_.read();
+    auto rows = database->query(
+        sql, {scan.range.from, scan.range.to, first ? SqlValue(*first) : std::numeric_limits<std::int64_t>::min()});
+    while (rows.next() && visit({rows.time(0), rows.id<AccountId>(1), rows.id<KeyId>(2), rows.integer(3),
+                                 rows.integer(4), rows.integer(5)})) {
+    }
+}
+
+std::vector<std::optional<WallTime>> UsageStore::lastUse(std::span<const KeyId> keys) const {
+    std::vector<std::optional<WallTime>> times;
+    const auto database = file_.read();
+    for (const auto key : keys) {
+        auto rows = database->query("SELECT at FROM key_use WHERE key = ?", {key});
+        times.push_back(rows.next() ? std::optional(rows.time(0)) : std::nullopt);
+    }
+    return times;
+}
+
+} // namespace penstock
