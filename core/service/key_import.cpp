@@ -1,0 +1,175 @@
+#include "core/service/key_import.h"
+
+#include "core/policy/text.h"
+#include "core/service/fields.h"
+#include "core/service/keys.h"
+
+#include <absl/container/flat_hash_map.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+namespace penstock {
+namespace {
+
+/// Works out what each row means, given the records that are here.
+class ImportPlan {
+public:
+    ImportPlan(const Records& records, ImportOutcome& outcome) : records_(records), outcome_(outcome) {}
+
+    Change make(std::vector<KeyRow> rows) {
+        // Ids in rising order let SQLite append to three of its trees, instead of writing all over them.
+        std::generate_n(std::back_inserter(ids_), rows.size(), KeyId::random);
+        std::sort(ids_.begin(), ids_.end());
+        outcome_.rows.reserve(rows.size());
+        for (auto& row : rows) {
+            try {
+                add(std::move(row));
+            } catch (const InvalidInput& bad) {
+                outcome_.faults.push_back(bad.faults().front());
+            }
+        }
+        outcome_.keysCreated = change_.keys.size();
+        outcome_.accountsCreated = change_.accounts.size();
+        return std::move(change_);
+    }
+
+private:
+    [[noreturn]] static void refuse(const KeyRow& row, std::string column, std::string message) {
+        throw InvalidInput(std::vector<Fault>{{std::move(column), std::move(message), row.line}});
+    }
+
+    static void checkText(const KeyRow& row) {
+        const auto check = [&](const char* column, const std::string& text, auto flawIn) {
+            if (auto flaw = text.empty() ? "" : flawIn(text); !flaw.empty())
+                refuse(row, column, std::move(flaw));
+        };
+        check("name", row.name, flawInName);
+        check("account", row.account, flawInName);
+        check("secret", row.secret, flawInSecret);
+        check("note", row.note, flawInNote);
+    }
+
+    void add(KeyRow row) {
+        checkText(row);
+        if (const auto known = knownKey(row)) {
+            auto remark = remarkOn(row, *known);
+            outcome_.rows.push_back({std::move(row), known->key.id, false, false, std::move(remark)});
+            return;
+        }
+        const auto* account = row.account.empty() ? nullptr : &accountNamedIn(row);
+        const bool secretWasMade = row.secret.empty();
+        if (secretWasMade)
+            row.secret = makeSecret();
+        auto key = newKey(ids_[change_.keys.size()], row.name, row.secret);
+        key.enabled = row.enabled;
+        key.expiresAt = row.expiresAt;
+        key.note = row.note;
+        if (account)
+            key.account = account->id;
+        else
+            change_.accounts.push_back(ownAccountFor(key, row.tier));
+        outcome_.rows.push_back({std::move(row), key.id, true, secretWasMade});
+        change_.keys.push_back(std::move(key));
+    }
+
+    std::optional<OwnedKey> knownKey(const KeyRow& row) {
+        if (auto described = row.id ? records_.key(*row.id) : std::nullopt)
+            return described;
+        const auto id = row.secret.empty() ? knownByName(row) : records_.keyWithSecret(hashSecret(row.secret));
+        auto known = id ? records_.key(*id) : std::nullopt;
+        if (known && known->key.name != row.name)
+            refuse(row, "secret", fmt::format("belongs to the key {} ({})", inQuotes(known->key.name), id->text()));
+        return known;
+    }
+
+    std::optional<KeyId> knownByName(const KeyRow& row) {
+        const auto [first, isFirst] = linesWithoutSecret_.try_emplace({folded(row.account), row.name}, row.line);
+        if (!isFirst)
+            refuse(row, "name",
+                   fmt::format("{} is on line {} too, and with no secret nothing tells the two apart",
+                               inQuotes(row.name), first->second));
+        if (row.account.empty())
+            return records_.keyNamed(row.name, std::nullopt);
+        const auto& account = storedAccount(row);
+        return account ? records_.keyNamed(row.name, account->id) : std::nullopt;
+    }
+
+    /// Also holds an account that an earlier row has made.
+    std::optional<Account>& storedAccount(const KeyRow& row) {
+        auto name = folded(row.account);
+        if (const auto found = accounts_.find(name); found != accounts_.end())
+            return found->second;
+        const auto named = records_.accounts({.limit = 2}, {.name = row.account}).items;
+        if (named.size() > 1)
+            refuse(row, "account", fmt::format("several accounts are named {}; rename one", inQuotes(row.account)));
+        return accounts_[std::move(name)] = named.empty() ? std::nullopt : std::optional(named.front());
+    }
+
+    const Account& accountNamedIn(const KeyRow& row) {
+        auto& account = storedAccount(row);
+        if (!account)
+            account = change_.accounts.emplace_back(Account{AccountId::random(), row.account, row.tier});
+        if (account->tier != row.tier)
+            refuse(row, "tier",
+                   fmt::format("the account {} is on {}, not {}", inQuotes(account->name), account->tier, row.tier));
+        return *account;
+    }
+
+    static std::string remarkOn(const KeyRow& row, const OwnedKey& known) {
+        std::vector<std::string_view> columns;
+        const auto compare = [&](std::string_view column, bool same) {
+            if (!same)
+                columns.push_back(column);
+        };
+        compare("name", row.name == known.key.name);
+        compare("tier", row.tier == known.account.tier);
+        compare("account", row.account.empty() || folded(row.account) == folded(known.account.name));
+        compare("secret", row.secret.empty() || hashSecret(row.secret) == known.key.hash);
+        compare("expires_at", row.expiresAt == known.key.expiresAt);
+        compare("note", row.note == known.key.note);
+        compare("enabled", row.enabled == known.key.enabled);
+        return columns.empty() ? "" : fmt::format("The key keeps its own {}", fmt::join(columns, ", "));
+    }
+
+    const Records& records_;
+    ImportOutcome& outcome_;
+    Change change_;
+    std::vector<KeyId> ids_;
+    absl::flat_hash_map<std::string, std::optional<Account>> accounts_;
+    absl::flat_hash_map<std::pair<std::string, std::string>, int> linesWithoutSecret_;
+};
+
+} // namespace
+
+ImportOutcome importKeys(Service& service, std::string_view csv, DateOrder dates, bool dryRun) {
+    ImportOutcome outcome;
+    const auto plan = [&](const Records& records) {
+        auto file = readKeyCsv(csv, service.snapshot()->policy(), dates);
+        outcome.faults = std::move(file.faults);
+        outcome.ignoredColumns = std::move(file.ignoredColumns);
+        auto change = ImportPlan(records, outcome).make(std::move(file.rows));
+        std::stable_sort(outcome.faults.begin(), outcome.faults.end(),
+                         [](const Fault& a, const Fault& b) { return a.line < b.line; });
+        if (dryRun)
+            return Change();
+        if (!outcome.faults.empty())
+            throw InvalidInput(outcome.faults);
+
+        outcome.applied = !change.keys.empty();
+        if (outcome.applied)
+            change.audit = AuditEntry{"key.import",
+                                      "",
+                                      "Imported " + counted(outcome.keysCreated, "key"),
+                                      nullptr,
+                                      {{"keys", outcome.keysCreated}, {"accounts", outcome.accountsCreated}}};
+        return change;
+    };
+    if (dryRun)
+        plan(service.records());
+    else
+        service.edit(plan);
+    return outcome;
+}
+
+} // namespace penstock

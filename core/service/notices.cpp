@@ -1,0 +1,37 @@
+#include "core/service/notices.h"
+
+#include "core/policy/spelling.h"
+
+namespace penstock {
+
+std::string_view Notice::code() const {
+    constexpr std::array<std::string_view, 3> codes{"UNTRUSTED_FORWARDER", "POLICY_FILE_REFUSED", "STORAGE_FAILED"};
+    return spell(kind, codes);
+}
+
+bool Notices::raise(Notice notice) {
+    const std::lock_guard lock(mutex_);
+    const auto [place, isNew] = notices_.try_emplace(notice.kind, notice);
+    place->second.message = std::move(notice.message);
+    return isNew;
+}
+
+bool Notices::clear(Notice::Kind kind) {
+    const std::lock_guard lock(mutex_);
+    return notices_.erase(kind) > 0;
+}
+
+bool Notices::has(Notice::Kind kind) const {
+    const std::lock_guard lock(mutex_);
+    return notices_.contains(kind);
+}
+
+std::vector<Notice> Notices::all() const {
+    const std::lock_guard lock(mutex_);
+    std::vector<Notice> all;
+    for (const auto& entry : notices_)
+        all.push_back(entry.second);
+    return all;
+}
+
+} // namespace penstock

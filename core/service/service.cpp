@@ -1,0 +1,161 @@
+#include "core/service/service.h"
+
+#include <absl/container/flat_hash_set.h>
+#include <spdlog/spdlog.h>
+
+namespace penstock {
+
+Service::Service(ServiceOptions options)
+    : options_(std::move(options)), stats_(inForce_, limiter_),
+      records_(options_.folder, options_.hasGate ? DatabaseFile::Check::EveryPage : DatabaseFile::Check::Header),
+      usageStore_(options_.folder), usage_(usageStore_, limiter_, stats_, clock_.now()) {
+    load();
+}
+
+void Service::load() {
+    const auto stored = records();
+    inForce_.edit([&](Snapshot& snapshot) {
+        if (auto latest = stored.policy(stored.latestRevision()))
+            snapshot.setPolicy(std::move(latest->policy));
+        stored.forEachAccount([&](const Account& account) { snapshot.put(account); });
+        if (options_.hasGate)
+            stored.forEachKey([&](const Key& key) { snapshot.put(key); });
+    });
+    editBans([&](std::vector<Ban>& bans) { bans = stored.bans(); });
+}
+
+Service::Effects Service::edit(const std::function<Change(const Records&)>& plan) {
+    const std::lock_guard lock(editing_);
+    auto change = plan(records());
+    if (change == Change())
+        return {};
+    if (change.audit)
+        change.audit->at = now().wall;
+    if (share_)
+        share_(change);
+    return apply(change);
+}
+
+void Service::shareWith(std::function<void(const Change&)> share) {
+    const std::lock_guard lock(editing_);
+    share_ = std::move(share);
+}
+
+void Service::applyShared(const Change& change) {
+    const std::lock_guard lock(editing_);
+    apply(change);
+}
+
+Service::Effects Service::applySimulated(const Change& change) {
+    applyBans(change);
+    return applyResets(change);
+}
+
+void Service::forgetSimulated() {
+    editBans([](std::vector<Ban>& bans) { std::erase_if(bans, [](const Ban& ban) { return ban.target.simulated; }); });
+    limiter_.forgetSimulated();
+}
+
+Service::Effects Service::apply(const Change& change) {
+    std::vector<Key> formerKeys;
+    watchingStorage([&] {
+        formerKeys = records_.apply(change);
+        return true;
+    });
+    putInForce(change, formerKeys);
+    applyBans(change);
+    const auto effects = applyResets(change);
+    if (change.policy && change.policy->revision.number > 1)
+        stats_.mark({now().wall, Mark::Kind::PolicyChange, change.policy->revision.summary});
+    {
+        const std::lock_guard lock(counting_);
+        totals_.reset();
+    }
+    if (!change.resets.empty()) {
+        watchingStorage([&] {
+            usage_.saveReset(now());
+            return true;
+        });
+    }
+    return effects;
+}
+
+void Service::putInForce(const Change& change, std::span<const Key> formerKeys) {
+    const auto before = snapshot();
+    inForce_.edit([&](Snapshot& next) {
+        if (change.policy)
+            next.setPolicy(change.policy->policy);
+        for (const auto& key : formerKeys)
+            next.erase(key);
+        for (const auto& account : change.accounts)
+            next.put(account);
+        for (const auto& key : change.keys)
+            next.put(key);
+        for (const auto account : change.deletedAccounts)
+            next.erase(account);
+    });
+    const auto wall = now().wall;
+    for (const auto& account : change.accounts)
+        if (const auto was = before->identityOf({account.id}, wall); was && *was->tier->name != account.tier)
+            limiter_.clearPenalty(Subject::of(was->client));
+}
+
+void Service::editBans(const std::function<void(std::vector<Ban>&)>& edit) {
+    const std::lock_guard lock(banning_);
+    edit(bans_);
+    inForce_.edit([this](Snapshot& next) { next.setBans(bans_); });
+}
+
+void Service::applyBans(const Change& change) {
+    absl::flat_hash_set<BanId> outdated(change.deletedBans.begin(), change.deletedBans.end());
+    for (const auto& ban : change.bans)
+        outdated.insert(ban.id);
+    if (outdated.empty())
+        return;
+    editBans([&](std::vector<Ban>& bans) {
+        std::erase_if(bans, [&](const Ban& ban) { return outdated.contains(ban.id); });
+        bans.insert(bans.end(), change.bans.begin(), change.bans.end());
+    });
+}
+
+Service::Effects Service::applyResets(const Change& change) {
+    Effects effects;
+    for (const auto& reset : change.resets) {
+        effects.countersCleared += limiter_.reset(Subject::of(reset.client), reset.limit, now());
+        if (const auto* account = reset.client.account())
+            for (const auto key : reset.client.simulated ? std::vector{ownKeyId(*account)} : records().keysOf(*account))
+                effects.countersCleared += limiter_.reset(Subject::of(key, reset.client.simulated), reset.limit, now());
+    }
+    return effects;
+}
+
+void Service::saveRecentUsage() {
+    watchingStorage([this] { return usage_.saveRecent(now()); });
+}
+
+void Service::watchingStorage(const std::function<bool()>& write) {
+    try {
+        if (write() && notices_.clear(Notice::Kind::StorageFailed))
+            spdlog::info("The data folder can be written again");
+    } catch (const StorageError& error) {
+        if (notices_.raise({Notice::Kind::StorageFailed, error.what(), now().wall}))
+            spdlog::error("{}", error.what());
+        throw;
+    }
+}
+
+Service::Totals Service::totals() {
+    const std::lock_guard lock(counting_);
+    if (!totals_) {
+        const auto stored = records();
+        totals_ = Totals{stored.keyCount(), stored.accountCount()};
+    }
+    return *totals_;
+}
+
+std::vector<Ban> Service::bans() const {
+    const std::lock_guard lock(banning_);
+    return bans_;
+}
+
+} // namespace penstock

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "core/store/usage_store.h"
+
+#include <absl/container/flat_hash_map.h>
+
+namespace penstock {
+
+class Stats;
+
+/// Carries usage between memory and the disk. What a failed save held goes out with the next. Any thread may use it.
+class UsageKeeper {
+public:
+    /// Gives the limiter and the statistics what was saved.
+    UsageKeeper(UsageStore& store, Limiter& limiter, Stats& stats, Now now);
+
+    /// Says that traffic has begun, so that saveAll()'s copy is no longer the truth.
+    void beginServing();
+
+    /// Saves the ledger and the long quotas, if they have changed. Says whether it wrote anything.
+    bool saveRecent(Now now);
+    void saveAll(Now now);
+    /// Makes sure that no crash or restart brings back what a reset has cleared.
+    void saveReset(Now now);
+
+    const UsageStore& store() const { return store_; }
+
+private:
+    UsageStore& store_;
+    Limiter& limiter_;
+    Stats& stats_;
+    std::atomic<bool> serving_ = false;
+    std::mutex mutex_;
+    bool shortLivedAreStored_ = true;
+    absl::flat_hash_map<std::pair<Subject, Name>, SavedCounter> unsaved_;
+};
+
+} // namespace penstock
