@@ -3,3 +3,16 @@ penstock_library(hosted
     hosted_api.cpp bridge.cpp bridge_channel.cpp bridge_request.cpp bridge_socket.cpp sample_api.cpp bookshelf.cpp
   PUBLIC Penstock::gate Qt6::HttpServer
   PRIVATE spdlog::spdlog)
+
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/resources/openapi.json)
+file(READ ${PROJECT_SOURCE_DIR}/resources/openapi.json openapi)
+configure_file(openapi.cpp.in openapi.cpp @ONLY)
+set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/openapi.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+
+penstock_library(api
+  SOURCES
+    admin_router.cpp admin_query.cpp engine_routes.cpp policy_routes.cpp key_routes.cpp client_routes.cpp
+    history_routes.cpp admin_api.cpp ${CMAKE_CURRENT_BINARY_DIR}/openapi.cpp
+  PUBLIC Penstock::service
+  PRIVATE Penstock::hosted Qt6::HttpServer OpenSSL::Crypto spdlog::spdlog)
+target_compile_definitions(penstock_api PRIVATE PENSTOCK_VERSION="${PROJECT_VERSION}")

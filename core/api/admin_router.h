@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/gate/descriptor.h"
 #include "core/policy/document.h"
 
 #include <functional>
@@ -8,7 +9,9 @@
 /// The admin API's requests, answers and routes, as plain values.
 namespace penstock {
 
-struct AdminRequest {
+struct ApiRequest {
+    static constexpr std::size_t maxDocumentBytes = Document::maxTomlBytes;
+
     std::string method;
     std::string path;      ///< With its escapes.
     std::string parameter; ///< What stood in the route's `{...}` segment, decoded.
@@ -21,23 +24,24 @@ struct AdminRequest {
     Document document() const;
 };
 
-struct AdminAnswer {
+struct ApiAnswer {
     int status = 200;
     std::string contentType;
     std::string body;
     std::vector<std::pair<std::string, std::string>> headers;
+    Descriptor file; ///< If open, it is sent instead of `body`, a piece at a time.
 
-    static AdminAnswer json(const boost::json::value& value, int status = 200);
-    static AdminAnswer noContent() { return {.status = 204}; }
-    static AdminAnswer error(int status, std::string_view code, std::string_view message,
-                             const std::vector<Fault>& faults = {});
+    static ApiAnswer json(const boost::json::value& value, int status = 200);
+    static ApiAnswer noContent() { return {.status = 204}; }
+    static ApiAnswer error(int status, std::string_view code, std::string_view message,
+                           const std::vector<Fault>& faults = {});
 };
 
 class AdminRouter {
 public:
     /// It may throw InvalidInput, ServiceError or StorageError; each becomes its error answer. Handlers run on worker
     /// threads, after the token was checked, and may block. Several may run at once.
-    using Handler = std::function<AdminAnswer(const AdminRequest&)>;
+    using Handler = std::function<ApiAnswer(const ApiRequest&)>;
 
     struct Route {
         std::string method;
@@ -46,15 +50,16 @@ public:
         Handler handler;
     };
 
+    /// The first route that fits is used, so add "/v1/keys/export" before "/v1/keys/{id}".
     void add(std::string method, std::string pattern, Handler handler);
     void add(std::string method, std::string pattern, std::vector<std::string_view> query, Handler handler);
     const std::vector<Route>& routes() const { return routes_; }
 
     /// Never throws.
-    AdminAnswer answer(AdminRequest request) const;
+    ApiAnswer answer(ApiRequest request) const;
 
 private:
-    AdminAnswer dispatch(AdminRequest& request) const;
+    ApiAnswer dispatch(ApiRequest& request) const;
 
     std::vector<Route> routes_;
 };
