@@ -2,7 +2,10 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <string>
+
+class QHttpServer;
 
 namespace penstock {
 
@@ -24,6 +27,8 @@ struct EngineOptions {
     std::string admin = "127.0.0.1:8081";
     bool demo = false;
     std::filesystem::path policyFile;
+    /// Adds the hosted API's routes, on the server's own thread. If empty, the sample API is hosted.
+    std::function<void(QHttpServer&)> routes;
     std::string upstream;
     std::filesystem::path upstreamCa; ///< The authorities for an https upstream, instead of the system's.
     std::string upstreamConnectTimeout = "5s";

@@ -1,0 +1,39 @@
+#pragma once
+
+#include "core/engine/discovery.h"
+#include "core/engine/options.h"
+#include "core/gate/descriptor.h"
+
+namespace penstock {
+
+/// The right to use a data folder. The system takes it back when the process ends, however that happens.
+class DataFolder {
+public:
+    /// Creates the folder if need be. Waits for a command or a stopping engine to leave it. Throws StartError.
+    DataFolder(const std::filesystem::path& path, EngineOptions::Role role);
+    ~DataFolder();
+
+    /// Absolute.
+    const std::filesystem::path& path() const { return path_; }
+
+    /// Made the first time that it is asked for.
+    std::string adminToken() const;
+
+    /// Lets findRunningEngine() find this engine and, if it is `listed`, runningEngines() too.
+    void publish(const RunningEngine& engine, bool listed);
+    /// The engine is stopping: from now on, others wait for the folder instead of calling it.
+    void withdraw();
+
+    /// Waits for an engine that is still starting.
+    static std::optional<RunningEngine> publishedIn(const std::filesystem::path& path);
+    /// Holds a link to each listed engine's folder.
+    static std::filesystem::path listing();
+
+private:
+    std::filesystem::path path_;
+    Descriptor lock_;
+    bool published_ = false;
+    std::filesystem::path link_;
+};
+
+} // namespace penstock

@@ -1,0 +1,205 @@
+#include "core/engine/engine.h"
+
+#include "core/api/admin_api.h"
+#include "core/engine/data_folder.h"
+#include "core/engine/housekeeper.h"
+#include "core/engine/setup.h"
+#include "core/policy/policy_reader.h"
+#include "core/policy/text.h"
+#include "core/service/policies.h"
+
+#include <spdlog/spdlog.h>
+
+namespace penstock {
+namespace {
+
+constexpr auto stopPatience = std::chrono::seconds(10);
+
+/// Runs what binds a port, and says in plain words why it could not.
+void listenFor(std::string_view what, const ServerOptions& where, StartError::Cause ifTaken,
+               const std::function<void()>& bind) try {
+    bind();
+} catch (const std::system_error& error) {
+    const bool taken = error.code() == std::errc::address_in_use;
+    throw StartError(
+        taken ? ifTaken : StartError::Cause::CannotListen,
+        fmt::format("The {} cannot listen on port {} of {}: {}", what, where.port, printable(where.host),
+                    taken ? "that port is in use. Stop what has it, or choose another" : error.code().message()));
+}
+
+/// Where a client on this machine reaches the server.
+std::string localUrlOf(const Server& server) {
+    auto url = server.url();
+    for (const auto& [wildcard, loopback] :
+         {std::pair<std::string_view, std::string_view>{"//0.0.0.0:", "//127.0.0.1:"}, {"//[::]:", "//[::1]:"}})
+        if (const auto at = url.find(wildcard); at != std::string::npos)
+            url.replace(at, wildcard.size(), loopback);
+    return url;
+}
+
+std::optional<Policy> policyOfFile(const std::filesystem::path& file) {
+    if (file.empty())
+        return std::nullopt;
+    auto document = readPolicyFile(file);
+    return readPolicy(document);
+}
+
+} // namespace
+
+/// In the order in which they start. They end in the opposite one.
+class Engine::Parts {
+public:
+    explicit Parts(const EngineOptions& options)
+        : setup_(options), filePolicy_(policyOfFile(setup_.policyFile)), folder_(setup_.folder, options.role),
+          service_({folder_.path(), setup_.policyFile, setup_.backend != nullptr}) {}
+
+    RunningEngine start(const EngineOptions& options) {
+        seedFolder(service_, filePolicy_, options.demo);
+        if (filePolicy_)
+            adoptPolicyFromFile();
+        RunningEngine access{.dataDir = folder_.path(), .token = makeSecret("local-")};
+        std::vector tokens{hashSecret(access.token)};
+        if (setup_.backend) {
+            tokens.push_back(hashSecret(options.adminToken.empty() ? folder_.adminToken() : options.adminToken));
+            startGate();
+            access.gateUrl = gate_->server().url();
+        }
+        startAdmin(std::move(tokens));
+        access.adminUrl = localUrlOf(*admin_);
+        if (setup_.admin.tls)
+            access.adminCertificate = setup_.admin.tls->certificate;
+        if (gate_)
+            folder_.publish(access, options.listed);
+        return access;
+    }
+
+    bool reload() {
+        const auto attempt = [](std::string_view what, const std::function<void()>& action) {
+            try {
+                action();
+            } catch (const InvalidInput& error) {
+                spdlog::error("Kept the old {}: {}", what, error.what());
+            }
+        };
+        if (gate_) {
+            attempt("access log", [this] { gate_->reopenAccessLog(); });
+            attempt("certificate", [this] { gate_->server().reloadCertificate(); });
+        }
+        attempt("admin certificate", [this] { admin_->reloadCertificate(); });
+        if (!filePolicy_)
+            return true;
+        try {
+            adoptPolicyFromFile();
+            service_.notices().clear(Notice::Kind::PolicyFileRefused);
+            return true;
+        } catch (const std::runtime_error& error) {
+            const auto message = fmt::format("The policy file was refused, so the old policy stays.\n{}", error.what());
+            spdlog::error("{}", message);
+            service_.notices().raise({Notice::Kind::PolicyFileRefused, message, service_.now().wall});
+            return false;
+        }
+    }
+
+    bool stop() {
+        folder_.withdraw();
+        const auto deadline = service_.now().instant + stopPatience;
+        if (gate_)
+            gate_->server().drain(stopPatience);
+        if (admin_)
+            admin_->drain(std::max(deadline - service_.now().instant, Duration::zero()));
+        admin_.reset();
+        adminApi_.reset();
+        housekeeper_.reset();
+        if (!gate_)
+            return true;
+        gate_.reset();
+        try {
+            service_.usage().saveAll(service_.now());
+            return true;
+        } catch (const StorageError& error) {
+            spdlog::error("Usage could not be saved: {}", error.what());
+            return false;
+        }
+    }
+
+private:
+    void adoptPolicyFromFile() try {
+        auto document = readPolicyFile(setup_.policyFile);
+        const auto outcome = adoptPolicyFile(service_, document);
+        for (const auto& warning : outcome.warnings)
+            spdlog::warn("{}", warning.text(setup_.policyFile.string()));
+        spdlog::info("{} is in force, as revision {}", printable(setup_.policyFile.string()), outcome.revision);
+    } catch (const ServiceError& error) {
+        throw InvalidInput(std::vector<Fault>{{"", error.what()}}, setup_.policyFile.string());
+    }
+
+    void startGate() {
+        listenFor("gate", setup_.gate.server, StartError::Cause::GatePortTaken, [this] {
+            gate_.emplace(setup_.gate, GateParts{service_.inForce(), service_.clock(), service_.stats(),
+                                                 localDeciders(service_.limiter()), *setup_.backend});
+        });
+        service_.usage().beginServing();
+        housekeeper_.emplace(service_, *gate_);
+    }
+
+    void startAdmin(std::vector<SecretHash> tokens) {
+        addEngineRoutes(router_, service_, [this] {
+            const std::lock_guard lock(factsMutex_);
+            return setup_.facts;
+        });
+        addPolicyRoutes(router_, service_);
+        addKeyRoutes(router_, service_);
+        addClientRoutes(router_, service_);
+        addHistoryRoutes(router_, service_);
+        adminApi_ = makeAdminApi(router_, std::move(tokens));
+
+        // A request may come as soon as the port is bound, before its number is among the facts.
+        const std::lock_guard lock(factsMutex_);
+        listenFor("admin API", setup_.admin, StartError::Cause::AdminPortTaken,
+                  [this] { admin_.emplace(setup_.admin, *adminApi_, service_.clock()); });
+        setup_.facts.startedAt = service_.now().wall;
+        setup_.facts.gateUrl = gate_ ? gate_->server().url() : "";
+        setup_.facts.adminUrl = admin_->url();
+    }
+
+    Setup setup_;
+    std::mutex factsMutex_;
+    std::optional<Policy> filePolicy_;
+    DataFolder folder_;
+    Service service_;
+    std::optional<Gate> gate_;
+    std::optional<Housekeeper> housekeeper_;
+    AdminRouter router_;
+    std::unique_ptr<Backend> adminApi_;
+    std::optional<Server> admin_;
+};
+
+Engine::Engine(const EngineOptions& options) try : parts_(std::make_unique<Parts>(options)) {
+    try {
+        access_ = parts_->start(options);
+    } catch (...) {
+        stop();
+        throw;
+    }
+} catch (const StorageError& error) {
+    throw StartError(StartError::Cause::Storage, error.what());
+}
+
+Engine::~Engine() {
+    stop();
+}
+
+const RunningEngine& Engine::access() const {
+    return access_;
+}
+
+bool Engine::reloadPolicy() {
+    return parts_ && parts_->reload();
+}
+
+bool Engine::stop() {
+    const auto parts = std::move(parts_);
+    return !parts || parts->stop();
+}
+
+} // namespace penstock

@@ -1,0 +1,109 @@
+#include "core/engine/setup.h"
+
+#include "core/api/hosted_api.h"
+#include "core/api/sample_api.h"
+#include "core/engine/discovery.h"
+#include "core/gate/forward_auth.h"
+#include "core/gate/reverse_proxy.h"
+#include "core/policy/spelling.h"
+#include "core/policy/text.h"
+
+#include <QThread>
+
+#include <fmt/format.h>
+
+#include <charconv>
+
+namespace penstock {
+namespace {
+
+std::optional<std::filesystem::path> ifGiven(const std::filesystem::path& file) {
+    return file.empty() ? std::nullopt : std::optional(std::filesystem::absolute(file));
+}
+
+ServerOptions listeningAt(const std::string& option, std::string_view text) {
+    ServerOptions server;
+    const auto colon = text.rfind(':');
+    auto host = text.substr(0, colon);
+    const bool bracketed = host.starts_with('[') && host.ends_with(']');
+    if (bracketed)
+        host = host.substr(1, host.size() - 2);
+    const auto* end = text.data() + text.size();
+    const auto port = std::from_chars(text.data() + (colon + 1), end, server.port);
+    if (colon == std::string_view::npos || port.ec != std::errc() || port.ptr != end || host.empty() ||
+        host.find_first_of(bracketed ? "/" : ":/") != std::string_view::npos)
+        throw InvalidInput(option, "must be HOST:PORT, such as 127.0.0.1:8080, 0.0.0.0:8080 or [::1]:8080; not " +
+                                       inQuotes(text));
+    server.host = host;
+    return server;
+}
+
+std::optional<TlsFiles> tlsFrom(std::string_view prefix, const std::filesystem::path& certificate,
+                                const std::filesystem::path& key) {
+    if (certificate.empty() != key.empty())
+        throw InvalidInput("", fmt::format("{0}-cert and {0}-key are needed together", prefix));
+    return key.empty() ? std::nullopt : std::optional(TlsFiles{*ifGiven(certificate), *ifGiven(key)});
+}
+
+bool isOnlyLocal(const std::string& host) {
+    const auto address = Address::parse(host);
+    return address ? address->isLoopback() : equalIgnoringCase(host, "localhost");
+}
+
+std::unique_ptr<Backend> backendFor(const EngineOptions& options, EngineFacts& facts) {
+    using namespace std::chrono_literals;
+    Document document(boost::json::object{
+        {"--forward-auth", options.forwardAuth.empty() ? nullptr : boost::json::value(options.forwardAuth)},
+        {"--upstream-connect-timeout", options.upstreamConnectTimeout},
+        {"--upstream-timeout", options.upstreamTimeout}});
+    const auto given = document.root();
+    const auto style = given["--forward-auth"].choice<ForwardAuthStyle>(forwardAuthStyleNames);
+    const auto connectTimeout = given["--upstream-connect-timeout"].duration(1ms, 24h);
+    const auto answerTimeout = given["--upstream-timeout"].duration(1ms, 24h);
+    if (style && !options.upstream.empty())
+        given["--forward-auth"].fault("cannot be used with --upstream: the proxy that asks has the upstream");
+    if (options.routes && (style || !options.upstream.empty()))
+        document.addFault(style ? "--forward-auth" : "--upstream",
+                          "cannot be used by a program that hosts its own API");
+    document.throwFaults();
+
+    if (style) {
+        facts.backendKind = "forward-auth";
+        facts.backendTarget = spell(*style, forwardAuthStyleNames);
+        return makeForwardAuth(*style);
+    }
+    if (!options.upstream.empty()) {
+        facts.backendKind = "proxy";
+        facts.backendTarget = options.upstream;
+        return makeReverseProxy({options.upstream, ifGiven(options.upstreamCa), *connectTimeout, *answerTimeout});
+    }
+    facts.backendKind = "hosted";
+    return std::make_unique<HostedApi>(options.routes ? options.routes : addSampleRoutes);
+}
+
+} // namespace
+
+Setup::Setup(const EngineOptions& options)
+    : folder(options.dataDir.empty() ? defaultDataFolder(options.demo) : options.dataDir), facts{.demo = options.demo} {
+    if (options.role == EngineOptions::Role::Manage)
+        return;
+    policyFile = ifGiven(options.policyFile).value_or("");
+
+    admin = listeningAt("--admin", options.admin);
+    admin.tls = tlsFrom("--admin-tls", options.adminTlsCert, options.adminTlsKey);
+    if (!admin.tls && !isOnlyLocal(admin.host))
+        throw InvalidInput("--admin",
+                           "an address other than loopback needs TLS (--admin-tls-cert and --admin-tls-key), "
+                           "or the token and new secrets would cross the network in the clear");
+
+    gate = {listeningAt("--listen", options.listen), ifGiven(options.accessLog)};
+    gate.server.tls = tlsFrom("--tls", options.tlsCert, options.tlsKey);
+    gate.server.threads = options.threads > 0 ? options.threads : static_cast<unsigned>(QThread::idealThreadCount());
+    backend = backendFor(options, facts);
+}
+
+Document readPolicyFile(const std::filesystem::path& file) {
+    return Document::fromToml(readFile(file, Document::maxTomlBytes), file.string());
+}
+
+} // namespace penstock

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "core/api/admin_routes.h"
+#include "core/engine/options.h"
+#include "core/gate/gate.h"
+
+namespace penstock {
+
+/// An engine's options, checked and in the forms that its parts take. It is made before the data folder is touched.
+struct Setup {
+    /// Throws InvalidInput, naming the option at fault.
+    explicit Setup(const EngineOptions& options);
+
+    std::filesystem::path folder;
+    std::filesystem::path policyFile;
+    ServerOptions admin;
+    GateOptions gate;
+    std::unique_ptr<Backend> backend; ///< Null if there is to be no gate.
+    EngineFacts facts;
+};
+
+/// The policy file, parsed but not yet checked.
+Document readPolicyFile(const std::filesystem::path& file);
+
+} // namespace penstock
