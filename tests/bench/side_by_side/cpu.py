@@ -1,0 +1,71 @@
+"""CPU time a request. A ratio is the best rival's over Penstock's, in the same round."""
+
+import socket
+import statistics
+from dataclasses import dataclass
+
+from servers import START
+from stage import Stage, spread
+from work import Work
+
+ROUNDS = 5
+PROXIES = ("nginx", "haproxy")
+
+
+@dataclass
+class Contest:
+    work: Work
+    rivals: tuple = PROXIES
+    target: float = 1.0
+    with_floor: bool = False
+
+    def __call__(self):
+        names = ["penstock", *self.rivals, *(["floor"] if self.with_floor else [])]
+        costs = {name: [] for name in names}
+        with Stage() as stage:
+            servers = {name: START[name](stage, self.work) for name in names}
+            for server in servers.values():
+                self.crowd(stage, server)
+            for number in range(ROUNDS + 1):
+                writes = self.work.writes(seed=number)
+                for name, server in servers.items():
+                    wrk = stage.wrk(f"{'https' if self.work.tls else 'http'}://127.0.0.1:{server.port}", writes, 1, 64)
+                    warming_up = number == 0
+                    cost = server.cost_of(wrk, None if warming_up or name == "floor" else self.work.refusing)
+                    if not warming_up:
+                        costs[name].append(cost)
+        best = min(self.rivals, key=lambda name: statistics.median(costs[name]))
+        ratios = [theirs / ours for theirs, ours in zip(costs[best], costs["penstock"])]
+        each = ", ".join(f"{name} {statistics.median(values):.2f}" for name, values in costs.items())
+        return statistics.median(ratios) >= self.target, f"{spread(ratios)} x, target {self.target}; µs: {each}"
+
+    def crowd(self, stage, server):
+        request = self.work.writes(seed=0)[0].encode() if self.work.idle else b""
+        for _ in range(self.work.idle):
+            connection = stage.enter_context(socket.create_connection(("127.0.0.1", server.port)))
+            connection.sendall(request)
+            connection.recv(4096)
+
+
+ROWS = {
+    "refuse": Contest(Work("hosted", refusing=True), target=1.1, with_floor=True),
+    "forward-auth": Contest(Work(), target=1.1, with_floor=True),
+    "pipelined": Contest(Work("hosted", refusing=True, pipeline=16), target=10, with_floor=True),
+    "proxy": Contest(Work("proxy"), target=1.1),
+    "hosted": Contest(Work("hosted"), ("qhttpserver", "fastify")),
+    "crowded": Contest(Work("hosted", idle=5000), ("qhttpserver",), 6),
+    "redis": Contest(Work(redis=True), ("rate-limiter-flexible",), 2),
+    "redis-flood": Contest(Work(redis=True, refusing=True), ("rate-limiter-flexible",), 3),
+    "new-connections": Contest(Work(close=True)),
+    "tls": Contest(Work(tls=True)),
+    "tls-handshakes": Contest(Work(tls=True, close=True)),
+    "browser-heads": Contest(Work("proxy", browser=True)),
+    "large-bodies": Contest(Work("proxy", answer_bytes=1 << 20)),
+    "access-log": Contest(Work(access_log=True), ("nginx",)),
+    "hot-key": Contest(Work(keys=1)),
+    "million-keys": Contest(Work(keys=1_000_000)),
+    "new-addresses": Contest(Work(addresses="v4")),
+    "new-ipv6-addresses": Contest(Work(addresses="v6")),
+    "realistic-policy": Contest(Work(routes=200)),
+    "banned-ranges": Contest(Work(bans=10_000)),
+}

@@ -1,0 +1,44 @@
+// bare_qt_bench PORT LIMIT: a QHttpServer on its own port, counting each key's requests in its one handler.
+#include <QCoreApplication>
+#include <QDateTime>
+#include <QHttpServer>
+
+namespace {
+
+class MinuteCounter {
+public:
+    explicit MinuteCounter(qint64 limit) : limit_(limit) {}
+
+    QHttpServerResponse answer(const QByteArray& key) {
+        auto& [reset, remaining] = minutes_[key];
+        if (const qint64 now = QDateTime::currentSecsSinceEpoch(); now >= reset) {
+            reset = now + 60;
+            remaining = limit_;
+        }
+        if (remaining == 0)
+            return QHttpServerResponse::StatusCode::TooManyRequests;
+        QHttpServerResponse response("application/json", QByteArrayLiteral("{\"ok\":true}"));
+        response.addHeaders({{"X-RateLimit-Limit", QByteArray::number(limit_)},
+                             {"X-RateLimit-Remaining", QByteArray::number(--remaining)},
+                             {"X-RateLimit-Reset", QByteArray::number(reset)}});
+        return response;
+    }
+
+private:
+    qint64 limit_;
+    QHash<QByteArray, std::pair<qint64, qint64>> minutes_;
+};
+
+} // namespace
+
+int main(int argc, char** argv) {
+    const QCoreApplication application(argc, argv);
+    const QStringList arguments = QCoreApplication::arguments();
+    MinuteCounter counter(arguments.value(2).toLongLong());
+    QHttpServer server;
+    server.route("/v1/ping",
+                 [&](const QHttpServerRequest& request) { return counter.answer(request.value("X-API-Key")); });
+    if (server.listen(QHostAddress::LocalHost, arguments.value(1).toUShort()) == 0)
+        return 1;
+    return QCoreApplication::exec();
+}

@@ -1,0 +1,91 @@
+// floor_bench PORT BODY_BYTES: what the kernel alone costs. It answers each blank line, and reads nothing else.
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+#include <sys/epoll.h>
+#include <unistd.h>
+
+#include <array>
+#include <string>
+#include <unordered_map>
+
+namespace {
+
+class Floor {
+public:
+    Floor(int listener, std::size_t bodyBytes)
+        : listener_(listener), answer_("HTTP/1.1 200 OK\r\nContent-Length: " + std::to_string(bodyBytes) + "\r\n\r\n" +
+                                       std::string(bodyBytes, 'x')) {
+        for (int i = 0; i < (bodyBytes < 1024 ? 256 : 1); ++i)
+            answers_ += answer_;
+        listenFor(listener_, EPOLL_CTL_ADD, EPOLLIN);
+    }
+
+    void turn() {
+        std::array<epoll_event, 128> ready;
+        const int count = epoll_wait(epoll_, ready.data(), ready.size(), -1);
+        for (int i = 0; i < count; ++i) {
+            const int socket = ready[i].data.fd;
+            if (socket == listener_)
+                listenFor(accept4(listener_, nullptr, nullptr, SOCK_NONBLOCK), EPOLL_CTL_ADD, EPOLLIN);
+            else
+                serve(socket);
+        }
+    }
+
+private:
+    void listenFor(int socket, int operation, std::uint32_t events) const {
+        epoll_event event{.events = events, .data = {.fd = socket}};
+        epoll_ctl(epoll_, operation, socket, &event);
+    }
+
+    void serve(int socket) {
+        std::size_t& owed = bytesOwed_[socket];
+        const bool wasBlocked = owed > 0;
+        if (!wasBlocked) {
+            const auto size = recv(socket, input_.data(), input_.size(), 0);
+            if (size <= 0)
+                return hangUp(socket);
+            std::string_view text(input_.data(), size);
+            for (std::size_t end = 0; (end = text.find("\n\r\n")) != std::string_view::npos;
+                 text.remove_prefix(end + 3))
+                owed += answer_.size();
+        }
+        const std::size_t start = (answer_.size() - owed % answer_.size()) % answer_.size();
+        const auto sent = send(socket, &answers_[start], std::min(owed, answers_.size() - start), MSG_NOSIGNAL);
+        if (sent < 0 && errno != EAGAIN)
+            return hangUp(socket);
+        owed -= std::max<ssize_t>(sent, 0);
+        if (wasBlocked != (owed > 0))
+            listenFor(socket, EPOLL_CTL_MOD, owed > 0 ? EPOLLOUT : EPOLLIN);
+    }
+
+    void hangUp(int socket) {
+        bytesOwed_.erase(socket);
+        close(socket);
+    }
+
+    int listener_;
+    int epoll_ = epoll_create1(0);
+    std::string answer_;
+    std::string answers_;
+    std::array<char, 1 << 16> input_{};
+    std::unordered_map<int, std::size_t> bytesOwed_;
+};
+
+} // namespace
+
+int main(int argc, char** argv) {
+    if (argc != 3)
+        return 2;
+    const int listener = socket(AF_INET, SOCK_STREAM, 0);
+    const int yes = 1;
+    setsockopt(listener, SOL_SOCKET, SO_REUSEADDR, &yes, sizeof yes);
+    setsockopt(listener, IPPROTO_TCP, TCP_NODELAY, &yes, sizeof yes); // accepted sockets inherit it
+    const sockaddr_in loopback{
+        .sin_family = AF_INET, .sin_port = htons(std::stoi(argv[1])), .sin_addr = {htonl(INADDR_LOOPBACK)}};
+    if (bind(listener, reinterpret_cast<const sockaddr*>(&loopback), sizeof loopback) != 0 ||
+        listen(listener, SOMAXCONN) != 0)
+        return 1;
+    for (Floor server(listener, std::stoul(argv[2]));;)
+        server.turn();
+}

@@ -1,0 +1,74 @@
+"""A kind of work: how every server is set up for it, and the requests that it is sent."""
+
+import ipaddress
+import random
+from dataclasses import dataclass
+
+UNREACHABLE_LIMIT = 1_000_000_000
+
+BROWSER_FIELDS = (
+    "User-Agent: Mozilla/5.0 (X11; Linux x86_64) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/140.0.0.0 Safari/537.36",
+    "Accept: text/html,application/xhtml+xml,application/xml;q=0.9,image/avif,image/webp,*/*;q=0.8",
+    "Accept-Language: en-GB,en;q=0.9,de;q=0.8",
+    "Accept-Encoding: gzip, deflate, br, zstd",
+    "Referer: https://app.example.com/dashboard/orders?page=2&sort=date",
+    'Sec-Ch-Ua: "Chromium";v="140", "Not=A?Brand";v="24"',
+    "Sec-Ch-Ua-Mobile: ?0",
+    'Sec-Ch-Ua-Platform: "Linux"',
+    "Sec-Fetch-Dest: empty",
+    "Sec-Fetch-Mode: cors",
+    "Sec-Fetch-Site: same-site",
+    "Cookie: " + "; ".join(f"cookie{n}={'0123456789abcdef' * 4}" for n in range(8)),
+)
+
+
+def secret(number):
+    return f"sk-{number:040x}"
+
+
+@dataclass(frozen=True)
+class Work:
+    backend: str = "forward-auth"  # or "hosted" or "proxy"
+    refusing: bool = False
+    keys: int = 1000
+    addresses: str = ""  # "v4" or "v6": no keys, and a new forwarded address on each request
+    pipeline: int = 1
+    idle: int = 0
+    close: bool = False
+    tls: bool = False
+    browser: bool = False
+    answer_bytes: int = 2
+    access_log: bool = False
+    routes: int = 0  # with any, also three stacked limits
+    bans: int = 0
+    redis: bool = False
+
+    @property
+    def limit(self):
+        return 1 if self.refusing else UNREACHABLE_LIMIT
+
+    def banned_ranges(self):
+        """In 10.0.0.0/8, where no client is, with prefixes of 24 to 32 bits."""
+        return [f"10.{n >> 8}.{n & 255}.0/{24 + n % 9}" for n in range(self.bans)]
+
+    def request(self, dice, number):
+        path = f"/v1/resource{dice.randrange(self.routes)}/42" if self.routes else "/v1/ping"
+        fields = ["Host: localhost", *(BROWSER_FIELDS if self.browser else ("User-Agent: bench", "Accept: */*"))]
+        if self.backend == "forward-auth":
+            fields += ["X-Forwarded-Method: GET", f"X-Forwarded-Uri: {path}"]
+        if self.addresses == "v4":
+            fields.append(f"X-Forwarded-For: {ipaddress.IPv4Address(dice.randrange(11 << 24, 127 << 24))}")
+        elif self.addresses == "v6":
+            fields.append("X-Forwarded-For: 2001:" + ":".join(f"{dice.getrandbits(16):x}" for _ in range(7)))
+        else:
+            fields.append(f"X-API-Key: {secret(number % self.keys)}")
+        if self.close:
+            fields.append("Connection: close")
+        return "\r\n".join([f"GET {path} HTTP/1.1", *fields, "", ""])
+
+    def writes(self, seed):
+        """What the connections write in turn. Large sets have more than one second can use up."""
+        dice = random.Random(seed)
+        count = 200_000 if self.addresses or self.keys > 1000 else 1000
+        numbers = iter(dice.sample(range(max(self.keys, count * self.pipeline)), count * self.pipeline))
+        return ["".join(self.request(dice, next(numbers)) for _ in range(self.pipeline)) for _ in range(count)]

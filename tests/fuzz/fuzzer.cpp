@@ -1,0 +1,131 @@
+// libFuzzer's way into everything that Penstock parses itself. PENSTOCK_FUZZ names the target; see scripts/fuzz.
+#include "core/gate/parser.h"
+#include "core/gate/target.h"
+#include "core/limiter/limiter.h"
+#include "core/limiter/snapshot.h"
+#include "core/policy/key_csv.h"
+#include "core/policy/path.h"
+#include "core/policy/policy_reader.h"
+#include "core/policy/policy_writer.h"
+#include "core/policy/review.h"
+#include "core/traffic/log_line.h"
+#include "core/traffic/scenario_file.h"
+
+#include <cstdlib>
+#include <map>
+
+namespace penstock {
+namespace {
+
+void require(bool holds) {
+    if (!holds)
+        std::abort();
+}
+
+/// What a parser makes of a stream that arrives `step` bytes at a time: each whole message's length and body.
+template <class Head>
+std::vector<std::string> messagesIn(std::string_view stream, std::size_t step) {
+    Parser<Head> parser({.targetBytes = 200, .headBytes = 1000, .fields = 20});
+    std::vector<std::string> messages;
+    std::optional<std::string> body;
+    for (std::size_t used = 0, arrived = std::min(step, stream.size());;) {
+        const auto input = stream.substr(used, arrived - used);
+        BodyPiece piece{body ? Parsed::Incomplete : parser.readHead(input)};
+        if (body) {
+            piece = parser.readBody(input);
+            body->append(piece.bytes);
+        } else if (piece.state == Parsed::Complete) {
+            if constexpr (std::is_same_v<Head, RequestHead>)
+                isSoundRequest(parser.head());
+            piece = {parser.head().framing != Framing::None ? Parsed::Incomplete : Parsed::Complete,
+                     parser.head().bytes.size()};
+            body.emplace();
+        }
+        used += piece.consumed;
+        require(used <= arrived);
+        if (piece.state == Parsed::Complete)
+            messages.push_back(std::to_string(used) + ":" + *std::exchange(body, std::nullopt));
+        else if (piece.state != Parsed::Incomplete || (piece.consumed == 0 && arrived == stream.size()))
+            return messages;
+        else if (piece.consumed == 0)
+            arrived = std::min(arrived + step, stream.size());
+    }
+}
+
+template <class Head>
+void framing(std::string_view stream) {
+    require(messagesIn<Head>(stream, stream.size()) == messagesIn<Head>(stream, 3));
+}
+
+const Snapshot& busySnapshot() {
+    static const Snapshot snapshot(policyFromToml(R"(
+        trusted_proxies = ["10.0.0.0/8", "fd00::/8"]
+        tiers.anonymous.limits = []
+        routes = [{ path = "/login" }, { path = "/**/a/*/b/**" }, { path = "/a/**/**/b" }])"));
+    return snapshot;
+}
+
+void addresses(std::string_view text) {
+    const std::array lines{text.substr(0, text.size() / 2), text.substr(text.size() / 2), text};
+    const auto identity = busySnapshot().identify({Address::v4(0x0a000001), lines, {}, text, text}, {});
+    require(ClientId::parse(identity.client.text()) == identity.client);
+    if (const auto client = ClientId::parse(text))
+        require(ClientId::parse(client->text()) == client);
+}
+
+void paths(std::string_view target) {
+    require(!busySnapshot().match("GET", target).empty());
+    if (const auto path = targetPath(target); !isAmbiguous(path)) {
+        std::string normalised;
+        normalisePath(path, normalised);
+        require(pathReadings(path) == std::vector{normalised});
+    }
+}
+
+void times(std::string_view text) {
+    if (const auto duration = parseDuration(text))
+        require(parseDuration(formatDuration(*duration)) == duration);
+    if (const auto time = parseTime(text))
+        require(parseTime(formatTime(*time)) == std::chrono::floor<std::chrono::milliseconds>(*time));
+    if (const auto pace = Pace::parse(text))
+        require(Pace::parse(pace->text()) == pace);
+}
+
+void policies(std::string_view text) {
+    const Policy policy = policyFromToml(text);
+    try {
+        require(policyFromToml(toToml(policy)) == policy);
+    } catch (const InvalidInput&) {
+        std::abort();
+    }
+    const Policy former = defaultPolicy();
+    warnings(policy, &former);
+    difference(former, policy);
+    const Snapshot snapshot(policy);
+    Limiter().decide(snapshot.claimAllLimits(snapshot.identify({}, {})), {});
+}
+
+const std::map<std::string_view, void (*)(std::string_view)> targets{
+    {"requests", framing<RequestHead>},
+    {"answers", framing<AnswerHead>},
+    {"addresses", addresses},
+    {"paths", paths},
+    {"times", times},
+    {"policies", policies},
+    {"scenarios", [](std::string_view text) { toToml(scenarioFromToml(text)); }},
+    {"logs", [](std::string_view text) { LogLineParser().parse(text); }},
+    {"keys", [](std::string_view text) { readKeyCsv(text, defaultPolicy()); }},
+};
+
+} // namespace
+} // namespace penstock
+
+extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
+    static const auto target = penstock::targets.at(std::getenv("PENSTOCK_FUZZ"));
+    try {
+        target({data, size});
+    } catch (const penstock::InvalidInput&) {
+        // A clear refusal is a right answer.
+    }
+    return 0;
+}
