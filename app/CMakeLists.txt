@@ -8,6 +8,7 @@ set_source_files_properties(run_program.cpp PROPERTIES
 
 add_executable(penstock
   main.cpp management.cpp private_file.cpp serve_commands.cpp key_commands.cpp key_file_commands.cpp
-  account_commands.cpp policy_commands.cpp client_commands.cpp ban_commands.cpp record_commands.cpp help_commands.cpp)
-target_link_libraries(penstock PRIVATE Penstock::command_line spdlog::spdlog)
+  account_commands.cpp policy_commands.cpp client_commands.cpp ban_commands.cpp record_commands.cpp help_commands.cpp
+  traffic_commands.cpp live_simulation.cpp)
+target_link_libraries(penstock PRIVATE Penstock::command_line Penstock::traffic spdlog::spdlog)
 penstock_defaults(penstock)

@@ -10,8 +10,9 @@ int main(int argc, char** argv) {
     const QCoreApplication application(nameOnly, argv);
 
     Program program{"penstock", "A rate limiter that you can see and rehearse"};
-    for (const auto& commands : {serveCommands(), keyCommands(), keyFileCommands(), accountCommands(), policyCommands(),
-                                 clientCommands(), banCommands(), recordCommands(), helpCommands(program)})
+    for (const auto& commands :
+         {serveCommands(), keyCommands(), keyFileCommands(), accountCommands(), policyCommands(), clientCommands(),
+          banCommands(), recordCommands(), trafficCommands(), helpCommands(program)})
         program.commands.insert(program.commands.end(), commands.begin(), commands.end());
     return runProgram(program, argc, argv);
 }

@@ -1,9 +1,11 @@
 #include "core/engine/engine.h"
 
 #include "core/api/admin_api.h"
+#include "core/api/simulation_routes.h"
 #include "core/engine/data_folder.h"
 #include "core/engine/housekeeper.h"
 #include "core/engine/setup.h"
+#include "core/engine/simulations.h"
 #include "core/policy/policy_reader.h"
 #include "core/policy/text.h"
 #include "core/service/policies.h"
@@ -103,6 +105,8 @@ public:
     bool stop() {
         folder_.withdraw();
         const auto deadline = service_.now().instant + stopPatience;
+        if (runs_)
+            runs_->stop();
         if (gate_)
             gate_->server().drain(stopPatience);
         if (admin_)
@@ -138,6 +142,7 @@ private:
             gate_.emplace(setup_.gate, GateParts{service_.inForce(), service_.clock(), service_.stats(),
                                                  localDeciders(service_.limiter()), *setup_.backend});
         });
+        runs_ = makeLiveRuns(service_, setup_, gate_->server());
         service_.usage().beginServing();
         housekeeper_.emplace(service_, *gate_);
     }
@@ -151,6 +156,8 @@ private:
         addKeyRoutes(router_, service_);
         addClientRoutes(router_, service_);
         addHistoryRoutes(router_, service_);
+        if (runs_)
+            addSimulationRoutes(router_, *runs_);
         adminApi_ = makeAdminApi(router_, std::move(tokens));
 
         // A request may come as soon as the port is bound, before its number is among the facts.
@@ -168,6 +175,7 @@ private:
     DataFolder folder_;
     Service service_;
     std::optional<Gate> gate_;
+    std::unique_ptr<LiveRuns> runs_;
     std::optional<Housekeeper> housekeeper_;
     AdminRouter router_;
     std::unique_ptr<Backend> adminApi_;
