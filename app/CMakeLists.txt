@@ -1,6 +1,6 @@
 penstock_library(command_line
   SOURCES run_program.cpp command.cpp terminal.cpp output.cpp serve_options.cpp managed_engine.cpp
-  PUBLIC Penstock::client $<TARGET_NAME_IF_EXISTS:Penstock::engine>
+  PUBLIC Penstock::client Penstock::engine
   PRIVATE CLI11::CLI11 spdlog::spdlog)
 # CLI11 is slow to compile and runs once, so it is kept apart and unoptimised.
 set_source_files_properties(run_program.cpp PROPERTIES

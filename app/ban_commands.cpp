@@ -14,7 +14,7 @@ std::vector<Column> banColumns() {
     return {{"ID", "id"},
             {"TARGET", "target"},
             {"NAME", "name"},
-            {"UNTIL", "until", Column::Kind::Time},
+            {"UNTIL", "until", Column::Kind::Deadline},
             {"REASON", "reason"}};
 }
 

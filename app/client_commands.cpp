@@ -94,14 +94,16 @@ std::string explanationText(const json::value& explanation, const std::string& p
     const std::vector<Column> limitColumns{{"LIMIT", "name"},
                                            {"LEFT", "remaining", Column::Kind::Number},
                                            {"OF", "limit", Column::Kind::Number},
-                                           {"RESETS", "reset", Column::Kind::Time},
+                                           {"RESETS", "reset", Column::Kind::Deadline},
                                            {.title = "RULE", .show = scope}};
     if (const auto& limits = explanation.at("limits").as_array(); !limits.empty())
         text += '\n' + tableOf(limits, limitColumns);
 
-    const auto& refusals = explanation.at("refusals").as_array();
-    return text + (refusals.empty() ? fmt::format("\nNo refusals are on record{}.\n", period)
-                                    : fmt::format("\nRefusals{}:\n{}", period, tableOf(refusals, refusalColumns())));
+    if (const auto& refusals = explanation.at("refusals").as_array(); !refusals.empty())
+        text += fmt::format("\nRefusals{}:\n{}", period, tableOf(refusals, refusalColumns()));
+    else if (!period.empty())
+        text += fmt::format("\nNo refusals are on record{}.\n", period);
+    return text;
 }
 
 ExitStatus explainClient(const Arguments& arguments) {

@@ -25,7 +25,10 @@ std::string cellOf(const json::value& item, const Column& column) {
     auto text = textAt(item, column.field);
     if (column.kind == Column::Kind::Number && !text.empty())
         return withCommas(numberAt(item, column.field));
-    if (const auto time = column.kind == Column::Kind::Time ? parseTime(text) : std::nullopt)
+    const auto time = column.kind == Column::Kind::Text ? std::nullopt : parseTime(text);
+    if (time && column.kind == Column::Kind::Deadline)
+        return formatTime(std::chrono::ceil<std::chrono::seconds>(*time));
+    if (time)
         return formatTime(std::chrono::floor<std::chrono::seconds>(*time));
     return text;
 }
@@ -201,7 +204,7 @@ json::object printList(AdminClient& api, Listing listing, const Arguments& argum
     }
     otherFields["next"] = nullptr;
     print(list.text(otherFields));
-    if (rows > mostRows)
+    if (rows > mostRows && !limit)
         tell(fmt::format("These are the first {}; --limit shows more.",
                          withCommas(static_cast<std::int64_t>(mostRows))));
     else if (rows == 0 && format == Format::Table)

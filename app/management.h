@@ -31,7 +31,8 @@ std::string textAt(const boost::json::value& item, std::string_view field);
 std::int64_t numberAt(const boost::json::value& item, std::string_view field);
 
 struct Column {
-    enum class Kind { Text, Number, Time };
+    /// A table shows whole seconds, and rounds a deadline up so that it is never early.
+    enum class Kind { Text, Number, Time, Deadline };
 
     std::string title;
     std::string field;

@@ -12,6 +12,20 @@
 namespace penstock {
 namespace {
 
+/// Lists an argument that also has a name, as NAME has --name, only among the arguments.
+class HelpFormatter : public CLI::Formatter {
+public:
+    HelpFormatter() {
+        column_width(36);
+        label("SUBCOMMAND", "COMMAND");
+        label("Positionals", "Arguments");
+    }
+
+    std::string make_option(const CLI::Option* option, bool asPositional) const override {
+        return option->get_positional() == asPositional ? Formatter::make_option(option, asPositional) : "";
+    }
+};
+
 void declareOption(CLI::App& parser, const Option& option) {
     const auto names = option.alias.empty() ? option.name : option.alias + "," + option.name;
     const auto help = option.description();
@@ -65,8 +79,7 @@ ExitStatus parseAndRun(const Program& program, int argc, char** argv) {
     root.set_help_flag("-h,--help", "Show this help");
     root.set_version_flag("--version", program.name + " " PENSTOCK_VERSION, "Show the version");
     root.require_subcommand(0, 1);
-    root.get_formatter()->column_width(36);
-    root.get_formatter()->label("SUBCOMMAND", "COMMAND");
+    root.formatter(std::make_shared<HelpFormatter>());
     const auto parsers = declareCommands(root, program);
     try {
         root.parse(argc, argv);

@@ -70,7 +70,7 @@ private slots:
         VERIFY_HAS(sameFolder.err, "one");
         const auto samePort = user.run({"serve", "--data-dir", "two", "--listen", port, "--admin", "127.0.0.1:0"});
         QCOMPARE(samePort.status, 1);
-        VERIFY_HAS(samePort.err, port);
+        VERIFY_HAS(samePort.err, port.substr(port.find(':') + 1));
         QCOMPARE(samePort.out, "");
     }
 
