@@ -2,6 +2,7 @@
 
 #include "core/policy/text.h"
 
+#include <QCoreApplication>
 #include <QMetaMethod>
 #include <QtEndian>
 
@@ -67,11 +68,15 @@ bool BridgeSocket::isStreamingDevice() const {
 }
 
 void BridgeSocket::retire() {
+    const bool streaming = isStreamingDevice();
     onNews_ = nullptr;
     setSocketState(UnconnectedState);
     emit disconnected();
     if (threw_)
         deleteLater(); // QHttpServer takes the handler to be running still, and would wait for it.
+    // Qt deletes a device some time after its socket, and a transfer that runs in between crashes. Allow no such time.
+    for (int round = 0; streaming && round < 2; ++round)
+        QCoreApplication::sendPostedEvents(nullptr, QEvent::DeferredDelete);
 }
 
 qint64 BridgeSocket::bytesAvailable() const {

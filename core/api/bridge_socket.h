@@ -25,7 +25,7 @@ public:
     bool isStreamingDevice() const;
     /// The handler closed the socket, or its device is at its end.
     bool hasEnded() const { return ended_; }
-    /// Has the socket destroyed, as QHttpServer expects of a client that leaves.
+    /// Has the socket destroyed, now or soon, as QHttpServer expects of a client that leaves.
     void retire();
 
     qint64 bytesAvailable() const override;

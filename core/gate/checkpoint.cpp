@@ -95,6 +95,8 @@ public:
         });
     }
 
+    void refuse(Exchange& exchange, const Refusal& refusal) override { worker_->refuse(exchange, refusal); }
+
 private:
     bool isTrusted(const Snapshot& snapshot, Address peer) const {
         return (traits_.answersProxies && peer.isLoopback()) || snapshot.isTrustedProxy(peer);

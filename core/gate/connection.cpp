@@ -141,7 +141,7 @@ void Connection::reject(const Refusal& refusal) {
     }
     exchange_.abandon();
     exchange_.closeAfterAnswer();
-    exchange_.refuse(refusal);
+    backend_.refuse(exchange_, refusal);
     phase_ = Phase::Closing;
 }
 

@@ -21,6 +21,7 @@ ConnectionSet::ConnectionSet(EventLoop& loop, const Guards& guards, Census& cens
 void ConnectionSet::adopt(Arrival arrival) {
     if ((census_.hasTooMany(arrival.source) && !makeRoom(arrival.source)) || (census_.isOverfull() && !makeRoom()))
         return release(arrival.source);
+    std::erase(nothingToSpare_, Census::Source());
     const auto position = entries_.emplace(entries_.end());
     position->source = arrival.source;
     position->connection.emplace(loop(), std::move(arrival.socket), std::move(arrival.tls), arrival.peer, guards_,

@@ -63,6 +63,7 @@ public:
 
     Parsed fault = Parsed::Malformed;
     bool hasStartLine = false;
+    bool starved = false;
     std::string_view piece;
 
 private:
@@ -159,14 +160,17 @@ Parsed Parser<Head>::readHead(std::string_view input, bool bodiless) {
 
 template <class Head>
 BodyPiece Parser<Head>::readBody(std::string_view input) {
-    if (input.empty())
-        return {Parsed::Incomplete};
+    // Beast asserts that it is not asked twice about less than the shortest ending.
+    constexpr std::string_view shortestEnding = "0\r\n\r\n";
     Reader& reader = **reader_;
+    if (input.empty() || (reader.starved && input.size() < shortestEnding.size()))
+        return {Parsed::Incomplete};
     reader.piece = {};
     BeastError error;
     const std::size_t consumed = reader.put(boost::asio::const_buffer(input.data(), input.size()), error);
     if (error && (error != http::error::need_more || input.size() > maxChunkFramingBytes))
         return {Parsed::Malformed};
+    reader.starved = consumed == 0;
     return {reader.is_done() ? Parsed::Complete : Parsed::Incomplete, consumed, reader.piece};
 }
 

@@ -3,6 +3,7 @@
 #include "core/gate/connection_set.h"
 #include "core/gate/listener.h"
 
+#include <algorithm>
 #include <csignal>
 #include <deque>
 #include <future>
@@ -71,13 +72,18 @@ struct Server::Parts {
     Parts(const ServerOptions& given, const Backend& backend, TrustTest isTrusted)
         : options(given), census(given.guards, 1 + backend.traits().descriptorsPerRequest, std::move(isTrusted)) {}
 
-    /// The first thread accepts, and gives each connection to the thread that has the fewest.
+    /// The thread with the fewest connections; but each in turn, when a new one must push an old one out.
+    ServerThread& chooseThread() {
+        if (census.isOverfull())
+            return threads[++turn % threads.size()];
+        return *std::min_element(threads.begin(), threads.end(),
+                                 [](const auto& a, const auto& b) { return a.load < b.load; });
+    }
+
+    /// Runs on the first thread, which accepts for all.
     void distribute(Descriptor socket, Address peer) {
         Arrival arrival{std::move(socket), tls ? tls->accept() : nullptr, peer, census.add(peer)};
-        ServerThread* chosen = &threads.front();
-        for (auto& thread : threads)
-            if (thread.load < chosen->load)
-                chosen = &thread;
+        ServerThread* chosen = &chooseThread();
         ++chosen->load;
         if (chosen == &threads.front())
             return chosen->connections->adopt(std::move(arrival));
@@ -102,6 +108,7 @@ struct Server::Parts {
     SocketAddress address;
     std::optional<TlsContext> tls; ///< The first thread's.
     Census census;
+    std::size_t turn = 0;
     std::deque<ServerThread> threads;
 };
 

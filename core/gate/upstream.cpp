@@ -21,7 +21,7 @@ boost::urls::url_view parseUpstreamUrl(const std::string& text) {
     if (text.find('@') != std::string::npos && (!url || url->has_userinfo()))
         throw InvalidInput("upstream", "a user name or password in the URL is not supported");
     if (!url || (url->scheme_id() != scheme::http && url->scheme_id() != scheme::https) || url->host().empty() ||
-        (url->has_port() && url->port_number() == 0))
+        (url->has_port() && (url->port_number() == 0 || url->port() != std::to_string(url->port_number()))))
         throw InvalidInput("upstream", inQuotes(text) + " is not a URL such as http://127.0.0.1:3000");
     if (url->has_query() || url->has_fragment())
         throw InvalidInput("upstream", "the URL may have a path, but no query or fragment");

@@ -1,0 +1,280 @@
+#include "tests/gate/fixtures.h"
+
+#include <QHttpServer>
+#include <QPromise>
+#include <QTcpServer>
+#include <QTcpSocket>
+
+#include <future>
+
+namespace penstock::test {
+
+using namespace std::chrono_literals;
+
+/// That many bytes, with no length that Qt could know.
+class Spring final : public QIODevice {
+public:
+    Spring(qint64 bytes, std::atomic<qint64>& drawn) : left_(bytes), drawn_(drawn) { open(ReadOnly | Unbuffered); }
+    ~Spring() override { drawn_ = -1; }
+
+    bool isSequential() const override { return true; }
+    qint64 bytesAvailable() const override { return left_; }
+
+private:
+    qint64 readData(char* into, qint64 room) override {
+        const qint64 count = std::min(room, left_);
+        std::fill_n(into, count, 's');
+        left_ -= count;
+        drawn_ += count;
+        return count;
+    }
+    qint64 writeData(const char*, qint64) override { return -1; }
+
+    qint64 left_;
+    std::atomic<qint64>& drawn_;
+};
+
+/// A QHttpServer whose handlers do what users' handlers do, well or badly.
+struct Hosted {
+    explicit Hosted(const HostedOptions& options = {})
+        : gate(std::make_unique<HostedApi>([this](QHttpServer& given) { addRoutes(given); }, options),
+               "trusted_proxies = ['127.0.0.9']\n" + anonymousPolicy(1000)) {}
+
+    void addRoutes(QHttpServer& given) {
+        server = &given;
+        given.route("/echo", [this](const QHttpServerRequest& request) {
+            ++echoes;
+            QByteArray told = request.remoteAddress().toString().toUtf8() + "\r\n";
+            for (const auto& [name, value] : request.headers())
+                told += name + ": " + value + "\r\n";
+            return QHttpServerResponse("text/plain", told + "\r\n" + request.body());
+        });
+        given.route("/late", [this](QHttpServerResponder&& responder) {
+            QObject::connect(responder.socket(), &QObject::destroyed, [this] { ++socketsDestroyed; });
+            responders.push_back(std::move(responder));
+            ++waiting;
+        });
+        given.route("/future", [this] {
+            promise.start();
+            ++waiting;
+            return promise.future();
+        });
+        given.route("/twice", [](QHttpServerResponder&& responder) {
+            responder.write(QByteArray("first"), "text/plain");
+            responder.write(QByteArray("second"), "text/plain");
+        });
+        given.route("/empty", [] {
+            return QHttpServerResponse("text/plain", "stray", QHttpServerResponse::StatusCode::NoContent);
+        });
+        given.route("/throw", []() -> QString { throw std::runtime_error("on purpose"); });
+        given.route("/block", [this] {
+            ++waiting;
+            unblock.get_future().wait();
+            return "done";
+        });
+        given.route("/spring/<arg>", [this](qint64 bytes, QHttpServerResponder&& responder) {
+            responder.write(new Spring(bytes, drawn), "text/plain");
+        });
+    }
+
+    void onItsThread(const std::function<void()>& work) const {
+        QMetaObject::invokeMethod(server, work, Qt::BlockingQueuedConnection);
+    }
+
+    void answerLate(const char* text) {
+        onItsThread([&] {
+            responders.front().write(QByteArray(text), "text/plain");
+            responders.pop_front();
+        });
+    }
+
+    bool awaits(int count) const {
+        return eventually([&] { return waiting == count; });
+    }
+
+    QHttpServer* server = nullptr;
+    std::list<QHttpServerResponder> responders;
+    QPromise<QHttpServerResponse> promise;
+    std::promise<void> unblock;
+    std::atomic<int> echoes = 0;
+    std::atomic<int> waiting = 0;
+    std::atomic<int> socketsDestroyed = 0;
+    std::atomic<qint64> drawn = 0;
+    TestGate gate;
+    Wire client = gate.connect();
+};
+
+class BridgeTest : public QObject {
+    Q_OBJECT
+
+private slots:
+    void init() { QTest::failOnWarning(QRegularExpression(".")); }
+
+    void noPortLeadsAroundTheLimiterAndNothingSpins() {
+        Hosted hosted;
+        QCOMPARE(hosted.client.get("/echo").status(), 200);
+        QList<quint16> ports;
+        hosted.onItsThread([&] { ports = hosted.server->serverPorts(); });
+        QCOMPARE(ports, {0});
+        const auto before = std::clock();
+        QVERIFY(hosted.client.staysSilent(500ms));
+        QVERIFY(std::clock() - before < CLOCKS_PER_SEC / 10);
+    }
+
+    void eachClientHasItsOwnSocketAndAddress() {
+        Hosted hosted;
+        QVERIFY(hosted.gate.connect("127.0.0.2").get("/echo", "Cookie: secret\r\n").body.starts_with("127.0.0.2\r\n"));
+        Wire proxy = hosted.gate.connect("127.0.0.9");
+        for (const std::string address : {"203.0.113.1", "2001:db8::1", "2001:db8::1"}) {
+            const auto told = proxy.get("/echo", "X-Forwarded-For: " + address + "\r\n").body;
+            QVERIFY(told.starts_with(address + "\r\n") && !contains(told, "secret"));
+        }
+        proxy.get("/echo", "Cookie: secret\r\n");
+        QVERIFY(!contains(proxy.get("/echo").body, "secret"));
+    }
+
+    void aLateAnswerNeverReachesTheNextRequest() {
+        Hosted hosted({.answerTimeout = 1s});
+        COMPARE_TEXT(hosted.client.get("/late").code(), "UPSTREAM_TIMEOUT");
+        hosted.client.send(request("GET", "/late"));
+        QVERIFY(hosted.awaits(2));
+        hosted.answerLate("too late");
+        hosted.answerLate("yours");
+        COMPARE_TEXT(hosted.client.readMessage().body, "yours");
+    }
+
+    void aSocketOutlivesItsClientUntilTheAnswerIsComplete() {
+        Hosted hosted;
+        hosted.client.send(request("GET", "/late")).close();
+        hosted.gate.connect().send(request("GET", "/future"));
+        QVERIFY(hosted.awaits(2));
+        QVERIFY(eventually([&] { return hosted.gate.gate.server().connectionCount() == 0; }));
+        QCOMPARE(hosted.gate.get("/echo").status(), 200);
+        QCOMPARE(hosted.socketsDestroyed, 0);
+        hosted.promise.addResult(QHttpServerResponse("to nobody"));
+        hosted.promise.finish();
+        hosted.answerLate("to nobody");
+        QVERIFY(eventually([&] { return hosted.socketsDestroyed == 1; }));
+    }
+
+    void aFutureIsAnswered() {
+        Hosted hosted;
+        hosted.client.send(request("GET", "/future"));
+        QVERIFY(hosted.awaits(1));
+        hosted.promise.addResult(QHttpServerResponse("at last"));
+        hosted.promise.finish();
+        COMPARE_TEXT(hosted.client.readMessage().body, "at last");
+    }
+
+    void unansweredRequestsAreCapped() {
+        Hosted hosted({.answerTimeout = 100ms, .maxPendingRequests = 2});
+        for (const int status : {504, 504, 503})
+            QCOMPARE(hosted.client.get("/late").status(), status);
+        QVERIFY(hosted.awaits(2));
+        hosted.answerLate("at last");
+        QVERIFY(eventually([&] { return hosted.client.get("/echo").status() == 200; }));
+    }
+
+    void theQueueBehindASlowHandlerIsBounded() {
+        Hosted hosted({.maxBodyBytes = 100, .maxPendingRequests = 2, .maxPendingBytes = 100});
+        hosted.client.send(request("POST", "/block", "", std::string(60, 'a')));
+        QVERIFY(hosted.awaits(1));
+        const auto tooMuch =
+            hosted.gate.connect().send(request("POST", "/echo", "", std::string(60, 'a'))).readMessage();
+        Wire queued = hosted.gate.connect();
+        const bool waits = queued.send(request("GET", "/echo")).staysSilent();
+        const auto tooMany = hosted.gate.get("/echo");
+        hosted.unblock.set_value();
+        QVERIFY(waits);
+        COMPARE_TEXT(tooMuch.code() + " " + tooMany.code() + " " + tooMany["Retry-After"], "OVERLOADED OVERLOADED 1");
+        QCOMPARE(queued.readMessage().status(), 200);
+    }
+
+    void eachRequestIsWrittenAnew() {
+        Hosted hosted;
+        hosted.client.send(request("POST", "/echo",
+                                   "Transfer-Encoding: chunked\r\nConnection: Upgrade\r\n"
+                                   "Upgrade: websocket\r\nX_PENSTOCK_TIER: pro\r\n") +
+                           "2\r\nab\r\n1\r\nc\r\n0\r\nX-Penstock-Tier: pro\r\n\r\n");
+        COMPARE_TEXT(hosted.client.readMessage().body, "127.0.0.1\r\nHost: api.test\r\nX-Penstock-Tier: anonymous\r\n"
+                                                       "X-Penstock-Client: 127.0.0.1\r\nContent-Length: 3\r\n\r\nabc");
+    }
+
+    void aBodyIsNeverRunAsARequest() {
+        Hosted hosted;
+        std::string fields;
+        for (int i = 0; i < 88; ++i)
+            fields += fmt::format("X-{}:{}\r\n", i, i % 2 ? "" : " a");
+        const auto inner = request("GET", "/echo");
+        for (const char* method : {"POST", "GET"})
+            QVERIFY(hosted.client.send(request(method, "/echo", fields, inner)).readMessage().body.ends_with(inner));
+        QVERIFY(hosted.client.staysSilent());
+        QCOMPARE(hosted.echoes, 2);
+    }
+
+    void qtRoutesThePathThatThePolicyMatched() {
+        Hosted hosted;
+        for (const char* target : {"//x/echo", "http://z//x/echo", "/x%2F/echo", "/echo%3Fa"})
+            QCOMPARE(hosted.client.get(target).status(), 404);
+        for (const char* target : {"//echo", "http://z/echo", "/%65cho?100%"})
+            QCOMPARE(hosted.client.get(target).status(), 200);
+    }
+
+    void exactlyOneAnswerIsForwarded() {
+        Hosted hosted;
+        COMPARE_TEXT(hosted.client.get("/twice").body, "first");
+        const auto empty = hosted.client.get("/empty");
+        COMPARE_TEXT(empty.firstLine() + empty["Content-Length"], "HTTP/1.1 204 No Content");
+        const auto head = hosted.client.send(request("HEAD", "/echo")).readHead();
+        QCOMPARE(head.status(), 200);
+        QCOMPARE(hosted.client.send(request("HEAD", "/spring/1000000000")).readHead().status(), 200);
+        const auto whole = hosted.client.get("/echo");
+        COMPARE_TEXT(whole.firstLine(), "HTTP/1.1 200 OK");
+        QCOMPARE(head["Content-Length"], whole["Content-Length"]);
+    }
+
+    void aDeviceWithNoLengthIsSentInChunks() {
+        Hosted hosted;
+        for (const int bytes : {1, 100, 1'000'000})
+            QVERIFY(hosted.client.get(fmt::format("/spring/{}", bytes)).body == std::string(bytes, 's'));
+    }
+
+    void aDeviceWaitsForASlowClientAndGoesWithIt() {
+        Hosted hosted;
+        hosted.client.send(request("GET", "/spring/1000000000")).readHead();
+        qint64 drawn = 0;
+        QVERIFY(eventually([&] {
+            QTest::qSleep(300);
+            return std::exchange(drawn, hosted.drawn) == hosted.drawn && drawn > 0;
+        }));
+        QVERIFY(drawn < 50 << 20);
+        for (qint64 read = 0; read <= drawn;)
+            read += std::ssize(hosted.client.readChunk());
+        hosted.client.close();
+        QVERIFY(eventually([&] { return hosted.drawn == -1; }));
+    }
+
+    void aHandlerThatThrowsCostsOneRequest() {
+        Hosted hosted;
+        const auto answer = hosted.client.get("/throw");
+        COMPARE_TEXT(answer.code() + " " + answer["X-RateLimit-Remaining"], "INTERNAL_ERROR 999");
+        QCOMPARE(hosted.client.get("/echo").status(), 200);
+        QVERIFY_THROWS_EXCEPTION(std::logic_error,
+                                 HostedApi([](QHttpServer&) { throw std::logic_error("no routes"); }));
+    }
+
+    void theScreenRefusesBeforeTheBody() {
+        Hosted hosted({.screen = [](const RequestHead& head) {
+            return head.has(FieldName::Authorization) ? std::nullopt : std::optional(Refusal{401, "NO_TOKEN", "Who?"});
+        }});
+        QCOMPARE(hosted.client.get("/echo", "Authorization: me\r\n").status(), 200);
+        COMPARE_TEXT(hosted.client.send(request("PUT", "/echo", "Content-Length: 9\r\n")).readMessage().code(),
+                     "NO_TOKEN");
+    }
+};
+
+PENSTOCK_TEST(BridgeTest);
+
+} // namespace penstock::test
+
+#include "bridge_test.moc"

@@ -1,0 +1,183 @@
+#include "core/gate/forward_auth.h"
+#include "core/policy/fault.h"
+#include "tests/gate/fixtures.h"
+
+#include <fcntl.h>
+#include <sys/resource.h>
+
+#include <future>
+
+namespace penstock::test {
+
+using namespace std::chrono_literals;
+
+class ConnectionsTest : public QObject {
+    Q_OBJECT
+
+    static bool comesDownTo(TestGate& gate, std::size_t connections) {
+        return eventually([&] { return gate.gate.server().connectionCount() <= connections; });
+    }
+
+private slots:
+    void aHeadMustBeWholeInTimeHoweverItTrickles() {
+        TestGate gate(sampleApi(), anonymousPolicy(9), guardedBy({.headTime = 500ms}));
+        Wire silent = gate.connect();
+        Wire slow = gate.connect();
+        slow.send("GET /");
+        int drips = 0;
+        for (; drips < 300 && slow.staysSilent(50ms); ++drips)
+            slow.send("a");
+        QVERIFY(drips < 300);
+        COMPARE_TEXT(slow.readToEnd() + silent.readToEnd(), "");
+    }
+
+    void idleConnectionsAndStalledBodiesAreClosed() {
+        TestGate gate(sampleApi(), anonymousPolicy(9), guardedBy({.stallTime = 300ms, .idleTime = 2s}));
+        Wire idle = gate.connect();
+        idle.get("/v1/ping");
+        QVERIFY(idle.staysSilent(600ms));
+        COMPARE_TEXT(gate.connect().send(request("PUT", "/", "Content-Length: 9\r\n") + "half").readToEnd(), "");
+        COMPARE_TEXT(idle.readToEnd(), "");
+    }
+
+    void aClientThatNeverReadsIsPausedAndThenClosed() {
+        TestGate gate(sampleApi(), anonymousPolicy(1), guardedBy({.stallTime = 2s}));
+        std::string requests;
+        for (int i = 0; i < 1000; ++i)
+            requests += request("GET", "/");
+        Wire deaf = gate.connect("127.0.0.2");
+        QVERIFY(deaf.sendUntilBlocked(requests, 100 << 20) < 100 << 20);
+        QCOMPARE(gate.get("/v1/ping").status(), 200);
+        QVERIFY(comesDownTo(gate, 0));
+    }
+
+    void aPipelineTakesTurnsWithOtherClients() {
+        // The first decision waits until both clients have sent. What is left then tells each request's place.
+        std::promise<void> bothSent;
+        std::promise<void> held;
+        std::once_flag once;
+        const auto screen = [&](const RequestHead&) {
+            std::call_once(once, [&] {
+                held.set_value();
+                bothSent.get_future().wait();
+            });
+            return Refusal{418, "TEAPOT", "At once"};
+        };
+        TestGate gate(std::make_unique<HostedApi>(addSampleRoutes, HostedOptions{.screen = screen}));
+        Wire good = gate.connect();
+        good.get("/_penstock/healthz");
+        std::string requests;
+        for (int i = 0; i < 400; ++i)
+            requests += request("GET", "/");
+        Wire flood = gate.connect();
+        flood.send(requests);
+        held.get_future().wait();
+        good.send(request("GET", "/"));
+        bothSent.set_value();
+        QVERIFY(std::stoi(good.readMessage()["X-RateLimit-Remaining"]) > 1000 - 50);
+    }
+
+    void idleConnectionsMakeRoomAndBusyOnesStay() {
+        WireListener upstream;
+        TestGate gate(makeReverseProxy({upstream.url()}), anonymousPolicy(9),
+                      {.server = {.threads = 2, .guards = {.headTime = 1h, .connections = 20}}});
+        Wire busy = gate.connect();
+        busy.send(request("GET", "/"));
+        Wire link = upstream.accept();
+        std::vector<Wire> crowd;
+        for (int i = 0; i < 300; ++i)
+            crowd.push_back(std::move(gate.connect().send(i % 2 ? "GET /slow" : "")));
+        QCOMPARE(gate.get("/_penstock/healthz").status(), 200);
+        QVERIFY(comesDownTo(gate, 20));
+        COMPARE_TEXT(crowd.front().readToEnd(), "");
+        link.send(okAnswer());
+        QCOMPARE(busy.readMessage().status(), 200);
+    }
+
+    void oneAddressHasALimitOfItsOwn() {
+        const Clock clock;
+        WireListener upstream;
+        const auto proxy = makeReverseProxy({upstream.url()});
+        const auto trusted = [](Address peer) { return peer.text() == "127.0.0.3"; };
+        const Server server({.guards = {.connectionsPerAddress = 2}}, *proxy, clock, trusted);
+        std::vector<Wire> busy;
+        const auto occupy = [&](const char* source) {
+            busy.push_back(std::move(Wire(server.port(), source).send(request("GET", "/"))));
+            busy.push_back(upstream.accept());
+        };
+        Wire idle(server.port(), "127.0.0.2");
+        occupy("127.0.0.2");
+        occupy("127.0.0.2");
+        COMPARE_TEXT(idle.readToEnd(), "");
+        COMPARE_TEXT(Wire(server.port(), "127.0.0.2").readToEnd(), "");
+        for (const char* source : {"127.0.0.3", "127.0.0.3", "127.0.0.3", "127.0.0.4"})
+            occupy(source);
+        QCOMPARE(server.connectionCount(), 6);
+    }
+
+    void withNoDescriptorLeftItNeitherSpinsNorStops() {
+        TestGate gate(makeForwardAuth(ForwardAuthStyle::Caddy));
+        rlimit usual{};
+        getrlimit(RLIMIT_NOFILE, &usual);
+        const rlimit tight{256, usual.rlim_max};
+        setrlimit(RLIMIT_NOFILE, &tight);
+        const auto restore = qScopeGuard([&] { setrlimit(RLIMIT_NOFILE, &usual); });
+        std::vector<Descriptor> hoard;
+        while (Descriptor taken{::open("/dev/null", O_RDONLY)})
+            hoard.push_back(std::move(taken));
+
+        hoard.pop_back();
+        Wire first = gate.connect();
+        first.send(request("GET", "/_penstock/healthz"));
+        const auto before = std::clock();
+        QVERIFY(first.staysSilent(500ms));
+        QVERIFY(std::clock() - before < CLOCKS_PER_SEC / 10);
+        hoard.pop_back();
+        QCOMPARE(first.readMessage().status(), 200);
+
+        hoard.pop_back(); // For the client's end. The gate's comes from closing the idle connection.
+        QCOMPARE(gate.get("/_penstock/healthz").status(), 200);
+        COMPARE_TEXT(first.readToEnd(), "");
+    }
+
+    void drainingFinishesRunningRequests() {
+        WireListener upstream;
+        TestGate gate(makeReverseProxy({upstream.url()}));
+        Wire idle = gate.connect();
+        Wire busy = gate.connect();
+        busy.send(request("GET", "/"));
+        Wire link = upstream.accept();
+
+        auto drained = std::async(std::launch::async, [&] { gate.gate.server().drain(60s); });
+        COMPARE_TEXT(idle.readToEnd(), "");
+        QVERIFY_THROWS_EXCEPTION(std::system_error, gate.connect());
+        QCOMPARE(drained.wait_for(200ms), std::future_status::timeout);
+        link.send(okAnswer());
+        COMPARE_TEXT(busy.readMessage()["Connection"], "close");
+        QCOMPARE(drained.wait_for(20s), std::future_status::ready);
+    }
+
+    void drainingHasItsLimit() {
+        WireListener upstream;
+        std::optional<TestGate> gate(std::in_place, makeReverseProxy({upstream.url()}));
+        Wire busy = gate->connect();
+        busy.send(request("GET", "/"));
+        const Wire link = upstream.accept();
+        gate->gate.server().drain(100ms);
+        gate.reset();
+        COMPARE_TEXT(busy.readToEnd(), "");
+    }
+
+    void aTakenPortIsNamed() {
+        const WireListener other;
+        QCOMPARE(
+            errorOf<std::system_error>([&] { TestGate(sampleApi(), anonymousPolicy(1), {{.port = other.port()}}); }),
+            fmt::format("Cannot listen on 127.0.0.1:{}: Address already in use", other.port()));
+    }
+};
+
+PENSTOCK_TEST(ConnectionsTest);
+
+} // namespace penstock::test
+
+#include "connections_test.moc"

@@ -1,0 +1,55 @@
+#pragma once
+
+#include "core/api/hosted_api.h"
+#include "core/api/sample_api.h"
+#include "core/gate/reverse_proxy.h"
+#include "tests/support/test_gate.h"
+#include "tests/support/test_main.h"
+
+#include <QTemporaryDir>
+
+#include <boost/json/parse.hpp>
+#include <boost/json/serialize.hpp>
+#include <fmt/format.h>
+
+namespace penstock::test {
+
+inline std::unique_ptr<Backend> sampleApi() {
+    return std::make_unique<HostedApi>(addSampleRoutes);
+}
+
+inline GateOptions guardedBy(const Guards& guards) {
+    return {.server = {.guards = guards}};
+}
+
+struct Folder {
+    std::filesystem::path operator/(std::string_view name) const {
+        return std::filesystem::path(dir.path().toStdString()) / name;
+    }
+
+    QTemporaryDir dir;
+};
+
+inline std::string textAt(const HttpMessage& answer, std::string_view name) {
+    return boost::json::parse(answer.body).at(name).as_string().c_str();
+}
+
+inline bool contains(std::string_view text, std::string_view part) {
+    return text.find(part) != std::string_view::npos;
+}
+
+/// What the call throws, or nothing.
+template <class Error, class Call>
+std::string errorOf(Call call) {
+    try {
+        call();
+    } catch (const Error& error) {
+        return error.what();
+    }
+    return {};
+}
+
+} // namespace penstock::test
+
+/// QCOMPARE for a std::string and any other text.
+#define COMPARE_TEXT(actual, expected) QCOMPARE(actual, std::string(expected))

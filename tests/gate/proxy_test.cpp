@@ -1,0 +1,307 @@
+#include "core/policy/fault.h"
+#include "tests/gate/fixtures.h"
+
+namespace penstock::test {
+
+using namespace std::chrono_literals;
+
+/// The test plays both the client and the upstream.
+struct Proxied {
+    explicit Proxied(std::string_view policy = anonymousPolicy(100), ProxyOptions options = {})
+        : gate(makeReverseProxy((options.url = upstream.url() + options.url, options)), policy) {}
+
+    /// Sends a request, and gives the upstream's end of the new connection, with the head read.
+    Wire pass(std::string_view bytes) {
+        client.send(bytes);
+        Wire link = upstream.accept();
+        seen = link.readHead();
+        return link;
+    }
+
+    WireListener upstream;
+    TestGate gate;
+    Wire client = gate.connect();
+    HttpMessage seen;
+};
+
+class ProxyTest : public QObject {
+    Q_OBJECT
+
+    const std::string getRoot = request("GET", "/");
+    const std::string chunkedHead = "HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n";
+    const std::string switched =
+        "HTTP/1.1 101 Switching Protocols\r\nUpgrade: websocket\r\nConnection: upgrade\r\n\r\n";
+    const std::string oneInFlight = anonymousPolicy(1000, "max_in_flight = 1");
+
+private slots:
+    void theRequestArrivesAsSentButForWhatAGatewayChanges() {
+        Proxied proxy;
+        proxy.pass(
+            request("PATCH", "//a/b%2Fc|d/?ids[]=1&p=100%&\xc3\xa9",
+                    "Cookie: a\r\nX-API-Key: theirs\r\nCookie: b\r\nConnection: X-Hop, X-API-Key\r\nX-Hop: 1\r\n"
+                    "Keep-Alive: 5\r\nTE: trailers\r\nUpgrade: h2c\r\nX-Penstock-Tier: pro\r\nx_penstock.client: me\r\n"
+                    "X-Forwarded-For: 1.1.1.1\r\nX-Forwarded-For: 2.2.2.2\r\nX_Forwarded_For: 3.3.3.3\r\n"
+                    "X-Forwarded-Proto: https\r\nX-Forwarded-Host: evil\r\nX-Real-IP: 4.4.4.4\r\n"));
+        COMPARE_TEXT(proxy.seen.head, "PATCH //a/b%2Fc|d/?ids[]=1&p=100%&\xc3\xa9 HTTP/1.1\r\nHost: api.test\r\n"
+                                      "Cookie: a\r\nX-API-Key: theirs\r\nCookie: b\r\n"
+                                      "X-Forwarded-For: 1.1.1.1, 2.2.2.2, 127.0.0.1\r\nX-Forwarded-Proto: http\r\n"
+                                      "X-Penstock-Tier: anonymous\r\nX-Penstock-Client: 127.0.0.1\r\n\r\n");
+    }
+
+    void aTrustedProxysWordIsPassedOn() {
+        Proxied proxy("trusted_proxies = ['127.0.0.1']\n" + anonymousPolicy(9));
+        proxy.pass(
+            request("GET", "http://other.test?q", "X-Forwarded-Proto: https\r\nX-Forwarded-For: 203.0.113.7\r\n"));
+        COMPARE_TEXT(proxy.seen.firstLine(), "GET /?q HTTP/1.1");
+        COMPARE_TEXT(proxy.seen["Host"], "other.test");
+        COMPARE_TEXT(proxy.seen["X-Forwarded-Proto"], "https");
+        COMPARE_TEXT(proxy.seen["X-Penstock-Client"], "203.0.113.7");
+    }
+
+    void noPathLeavesTheBasePath() {
+        Proxied proxy(anonymousPolicy(9), {.url = "/api/"});
+        for (const char* target : {"/../admin", "/a/%2e%2e/%2E%2E/admin", "/..%2Fadmin", "/..;/admin", "/../api/login"})
+            QCOMPARE(proxy.client.get(target).status(), 400);
+        proxy.pass(request("GET", "/a/../b?c"));
+        COMPARE_TEXT(proxy.seen.firstLine(), "GET /api/a/../b?c HTTP/1.1");
+    }
+
+    void theAnswerHasOnlyPenstocksLimitFields() {
+        Proxied proxy("cors_origins = ['https://app.test']\n" + anonymousPolicy(100));
+        proxy.pass(request("GET", "/", "Origin: https://app.test\r\n"))
+            .send(okAnswer("hi", "x-ratelimit-limit: 999\r\nSet-Cookie: a\r\nSet-Cookie: b\r\nDate: then\r\n"
+                                 "Connection: close, X-Hop\r\nX-Hop: 1\r\n"));
+        const auto answer = proxy.client.readMessage();
+        COMPARE_TEXT(answer["X-RateLimit-Limit"], "100");
+        COMPARE_TEXT(answer["Set-Cookie"], "a|b");
+        COMPARE_TEXT(answer["Date"], "then");
+        COMPARE_TEXT(answer["X-Hop"] + answer["Connection"] + answer["Access-Control-Allow-Origin"], "");
+        QVERIFY(contains(answer["Access-Control-Expose-Headers"], "X-RateLimit-Reset"));
+    }
+
+    void answersWithNoBodyPassAtOnceOnOneConnection() {
+        Proxied proxy;
+        Wire link = proxy.pass(request("HEAD", "/"));
+        link.send("HTTP/1.1 200 OK\r\nContent-Length: 5000\r\n\r\n");
+        COMPARE_TEXT(proxy.client.readHead()["Content-Length"], "5000");
+        for (const int status : {204, 304}) {
+            proxy.client.send(getRoot);
+            link.readHead();
+            link.send(fmt::format("HTTP/1.1 103 Early Hints\r\nLink: </a>\r\n\r\nHTTP/1.1 {} X\r\n\r\n", status));
+            COMPARE_TEXT(proxy.client.readHead().head, "HTTP/1.1 103 Early Hints\r\nLink: </a>\r\n\r\n");
+            QCOMPARE(proxy.client.readMessage().status(), status);
+        }
+    }
+
+    void eventsArriveAsTheyHappenHoweverRare() {
+        Proxied proxy(anonymousPolicy(9), {.answerTimeout = 1s});
+        Wire link = proxy.pass(getRoot);
+        link.send("HTTP/1.0 200 OK\r\nContent-Type: text/event-stream\r\n\r\n");
+        COMPARE_TEXT(proxy.client.readHead()["Transfer-Encoding"], "chunked");
+        link.send("data: 1\n\n");
+        COMPARE_TEXT(proxy.client.readChunk(), "data: 1\n\n");
+        QVERIFY(proxy.client.staysSilent(1300ms));
+        link.send("data: 2\n\n").close();
+        COMPARE_TEXT(proxy.client.readChunk(), "data: 2\n\n");
+        COMPARE_TEXT(proxy.client.readChunk(), "");
+    }
+
+    void anHttp10ClientGetsNoChunksOrHints() {
+        Proxied proxy;
+        proxy.pass("GET / HTTP/1.0\r\n\r\n")
+            .send("HTTP/1.1 103 Early\r\n\r\n" + chunkedHead + "2\r\nhi\r\n0\r\nT: t\r\n\r\n");
+        QCOMPARE("http://" + proxy.seen["Host"], proxy.upstream.url());
+        QCOMPARE(proxy.client.readHead().status(), 200);
+        COMPARE_TEXT(proxy.client.readToEnd(), "hi");
+        QVERIFY(!proxy.client.wasReset());
+    }
+
+    void uploadsStreamWithoutTheirTrailers() {
+        Proxied proxy;
+        Wire link = proxy.pass(request("POST", "/", "Transfer-Encoding: chunked\r\nExpect: 100-continue\r\n"));
+        COMPARE_TEXT(proxy.seen["Expect"], "100-continue");
+        link.send("HTTP/1.1 100 Continue\r\n\r\n");
+        QCOMPARE(proxy.client.readHead().status(), 100);
+        proxy.client.send("3;ext\r\none\r\n");
+        COMPARE_TEXT(link.readChunk(), "one");
+        proxy.client.send("0\r\nX-Penstock-Tier: pro\r\n\r\n");
+        COMPARE_TEXT(link.readThrough("\r\n\r\n"), "0\r\n\r\n");
+    }
+
+    void aSlowReaderHoldsBackTheSender_data() {
+        QTest::addColumn<bool>("uploads");
+        QTest::newRow("upload") << true;
+        QTest::newRow("download") << false;
+    }
+
+    void aSlowReaderHoldsBackTheSender() {
+        QFETCH(bool, uploads);
+        const std::string gigabyte = "Content-Length: 1000000000\r\n";
+        Proxied proxy;
+        Wire link = proxy.pass(request("POST", "/", uploads ? gigabyte : ""));
+        if (!uploads) {
+            link.send("HTTP/1.1 200 OK\r\n" + gigabyte + "\r\n");
+            proxy.client.readHead();
+        }
+        std::string piece;
+        for (int i = 0; i < 10'000; ++i)
+            piece += std::to_string(i);
+        for (int round = 0; round < 2; ++round) {
+            const std::size_t sent = (uploads ? proxy.client : link).sendUntilBlocked(piece, 200 << 20);
+            QVERIFY(sent > 0 && sent < 100 << 20); // The kernel's buffers hold nearly all of it.
+            for (std::size_t left = sent; left > 0; left -= std::min(left, piece.size()))
+                QVERIFY((uploads ? link : proxy.client).read(std::min(left, piece.size())) == piece.substr(0, left));
+        }
+    }
+
+    void theUpstreamMayAnswerBeforeTheUploadEnds() {
+        Proxied proxy;
+        Wire link = proxy.pass(request("POST", "/", "Content-Length: 1000000000\r\n"));
+        proxy.client.sendUntilBlocked(std::string(1 << 16, 'a'), 1 << 20);
+        link.send("HTTP/1.1 413 Too Large\r\nContent-Length: 2\r\n\r\nno").close();
+        const auto answer = proxy.client.readMessage();
+        COMPARE_TEXT(answer.body + " " + answer["Connection"], "no close");
+    }
+
+    void webSocketsAreTunnelledAndHoldASlot() {
+        Proxied proxy(oneInFlight);
+        Wire link =
+            proxy.pass(request("GET", "/", "Connection: keep-alive, Upgrade\r\nUpgrade: websocket\r\n") + "early");
+        COMPARE_TEXT(proxy.seen["Connection"] + " " + proxy.seen["Upgrade"], "Upgrade websocket");
+        QVERIFY(link.staysSilent());
+        link.send(switched + "hello");
+        COMPARE_TEXT(proxy.client.readHead()["X-RateLimit-Limit"], "1000");
+        COMPARE_TEXT(proxy.client.read(5), "hello");
+        proxy.client.send(" ping");
+        COMPARE_TEXT(link.read(10), "early ping");
+        COMPARE_TEXT(proxy.gate.get("/").code(), "TOO_MANY_IN_FLIGHT");
+
+        proxy.client.closeSending();
+        COMPARE_TEXT(link.readToEnd(), "");
+        COMPARE_TEXT(proxy.client.readToEnd(), ""); // Even though the upstream never closes.
+        const Wire next = std::move(proxy.gate.connect().send(getRoot));
+        QVERIFY(!proxy.upstream.staysUnvisited(20s));
+    }
+
+    void nonsenseIs502_data() {
+        QTest::addColumn<QByteArray>("bytes");
+        QTest::newRow("nothing") << QByteArray();
+        QTest::newRow("not HTTP") << QByteArray("-ERR unknown command\r\n");
+        QTest::newRow("half a head") << QByteArray("HTTP/1.1 200 OK\r\nContent-");
+        QTest::newRow("status 0") << QByteArray("HTTP/1.1 000 OK\r\n\r\n");
+        QTest::newRow("two framings") << QByteArray(
+            "HTTP/1.1 200 OK\r\nContent-Length: 1\r\nTransfer-Encoding: chunked\r\n\r\n");
+        QTest::newRow("huge head") << "HTTP/1.1 200 OK\r\nX: " + QByteArray(70'000, 'a') + "\r\n\r\n";
+        QTest::newRow("an upgrade that nobody asked for") << QByteArray::fromStdString(switched);
+    }
+
+    void nonsenseIs502() {
+        QFETCH(QByteArray, bytes);
+        Proxied proxy;
+        proxy.pass(getRoot).send(bytes.toStdString());
+        const auto answer = proxy.client.readMessage();
+        COMPARE_TEXT(answer.code() + " " + answer["X-RateLimit-Remaining"], "UPSTREAM_UNAVAILABLE 99");
+        QVERIFY(proxy.upstream.staysUnvisited(50ms));
+    }
+
+    void aDeadUpstreamIs502AndASlowOne504() {
+        const TestGate gate(makeReverseProxy({WireListener().url()}));
+        QCOMPARE(gate.get("/").status(), 502);
+
+        Proxied proxy(anonymousPolicy(100), {.answerTimeout = 200ms});
+        Wire link = proxy.pass(getRoot);
+        const auto answer = proxy.client.readMessage();
+        COMPARE_TEXT(answer.code() + " " + answer["X-RateLimit-Remaining"], "UPSTREAM_TIMEOUT 99");
+        COMPARE_TEXT(link.readToEnd(), "");
+    }
+
+    void aShortAnswerIsNeverPassedAsComplete() {
+        for (const std::string& cut : {chunkedHead + "2\r\nhi\r\n", chunkedHead + "2\r\nhi\r\nxx\r\n",
+                                       std::string("HTTP/1.1 200 OK\r\nContent-Length: 9\r\n\r\nhi")}) {
+            Proxied proxy;
+            proxy.pass(getRoot).send(cut);
+            QVERIFY(contains(errorOf<std::runtime_error>([&] { proxy.client.readMessage(); }), "ended"));
+        }
+        Proxied proxy;
+        proxy.pass("GET / HTTP/1.0\r\n\r\n").send(chunkedHead + "2\r\nhi\r\n");
+        proxy.client.readToEnd();
+        QVERIFY(proxy.client.wasReset());
+    }
+
+    void onlyASafeRequestIsSentAgain() {
+        Proxied proxy;
+        Wire link = proxy.pass(getRoot);
+        link.send(okAnswer());
+        proxy.client.readMessage();
+
+        proxy.client.send(request("GET", "/again"));
+        link.readHead();
+        link.close();
+        link = proxy.upstream.accept();
+        COMPARE_TEXT(link.readHead().firstLine(), "GET /again HTTP/1.1");
+        link.send(okAnswer());
+        QCOMPARE(proxy.client.readMessage().status(), 200);
+
+        proxy.client.send(request("DELETE", "/once"));
+        link.readHead();
+        link.close();
+        QCOMPARE(proxy.client.readMessage().status(), 502);
+        QVERIFY(proxy.upstream.staysUnvisited());
+    }
+
+    void aKeptConnectionThatClosedOrSaidTooMuchIsNotUsed() {
+        Proxied proxy;
+        Wire closing = proxy.pass(getRoot);
+        closing.send(okAnswer());
+        proxy.client.readMessage();
+        closing.close();
+        Wire talkative = proxy.pass(request("POST", "/", "", "body"));
+        COMPARE_TEXT(talkative.read(4), "body");
+        talkative.send(okAnswer("mine") + okAnswer("stray"));
+        COMPARE_TEXT(proxy.client.readMessage().body, "mine");
+        proxy.pass(getRoot).send(okAnswer("fresh"));
+        COMPARE_TEXT(proxy.client.readMessage().body, "fresh");
+    }
+
+    void aClientThatLeavesFreesItsSlotAndItsLink() {
+        for (const bool midAnswer : {false, true}) {
+            Proxied proxy(oneInFlight);
+            Wire link = proxy.pass(getRoot);
+            if (midAnswer) {
+                link.send(chunkedHead);
+                proxy.client.readHead();
+            }
+            proxy.client.close();
+            COMPARE_TEXT(link.readToEnd(), "");
+            proxy.client = proxy.gate.connect();
+            proxy.pass(getRoot).send(okAnswer());
+            QCOMPARE(proxy.client.readMessage().status(), 200);
+        }
+    }
+
+    void aClientThatOnlyClosesItsSendingSideGetsASlowAnswer() {
+        Proxied proxy;
+        Wire link = proxy.pass(getRoot);
+        proxy.client.closeSending();
+        for (const std::string& part : {chunkedHead, std::string("2\r\nhi\r\n"), std::string("0\r\n\r\n")}) {
+            QVERIFY(link.staysSilent());
+            link.send(part);
+        }
+        const auto answer = proxy.client.readMessage();
+        COMPARE_TEXT(answer.firstLine() + " " + answer.body, "HTTP/1.1 200 OK hi");
+    }
+
+    void badUrlsAreRefused() {
+        for (const char* url : {"127.0.0.1:3000", "localhost:3000", "ftp://localhost", "http://", "http://localhost:0",
+                                "http://localhost:99999", "http://localhost/?q", "http://me:hunter2@localhost"}) {
+            const auto error = errorOf<InvalidInput>([&] { makeReverseProxy({url}); });
+            QVERIFY2(contains(error, "upstream") && !contains(error, "hunter2"), url);
+        }
+    }
+};
+
+PENSTOCK_TEST(ProxyTest);
+
+} // namespace penstock::test
+
+#include "proxy_test.moc"
