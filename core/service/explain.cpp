@@ -179,7 +179,7 @@ private:
             list.push_back(toJson(run, clientNamer(service_, records_)));
         }
         if (list.empty())
-            say("No refusal of it is on record{}.", range.from > WallTime::min() ? " for that time" : "");
+            say("No refusal of it is on record{}.", range != TimeRange() ? " for that time" : "");
         return list;
     }
 

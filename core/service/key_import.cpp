@@ -61,7 +61,7 @@ private:
         const bool secretWasMade = row.secret.empty();
         if (secretWasMade)
             row.secret = makeSecret();
-        auto key = newKey(ids_[change_.keys.size()], row.name, row.secret);
+        auto key = newKey(bringsItsId(row) ? *row.id : ids_[change_.keys.size()], row.name, row.secret);
         key.enabled = row.enabled;
         key.expiresAt = row.expiresAt;
         key.note = row.note;
@@ -73,7 +73,17 @@ private:
         change_.keys.push_back(std::move(key));
     }
 
+    /// A key from another folder's export keeps its id, so that the next import knows it.
+    bool bringsItsId(const KeyRow& row) const {
+        return row.id && records_.nameOf(*row.id).empty() && records_.nameOf(ownAccountId(*row.id)).empty();
+    }
+
     std::optional<OwnedKey> knownKey(const KeyRow& row) {
+        if (const int first = row.id ? linesById_.try_emplace(*row.id, row.line).first->second : row.line;
+            first != row.line)
+            refuse(row, "id", fmt::format("is on line {} too; leave it empty for a new key", first));
+        if (row.secret.empty() && bringsItsId(row))
+            return std::nullopt;
         if (auto described = row.id ? records_.key(*row.id) : std::nullopt)
             return described;
         const auto id = row.secret.empty() ? knownByName(row) : records_.keyWithSecret(hashSecret(row.secret));
@@ -136,6 +146,7 @@ private:
     ImportOutcome& outcome_;
     Change change_;
     std::vector<KeyId> ids_;
+    absl::flat_hash_map<KeyId, int> linesById_;
     absl::flat_hash_map<std::string, std::optional<Account>> accounts_;
     absl::flat_hash_map<std::pair<std::string, std::string>, int> linesWithoutSecret_;
 };

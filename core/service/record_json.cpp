@@ -78,10 +78,17 @@ boost::json::object clientJson(const ClientId& client, std::string_view name, Na
 
 AuditEntry auditOfUpdate(std::string_view kind, std::string id, std::string_view name, boost::json::object before,
                          boost::json::object after) {
-    std::vector<std::string_view> fields;
-    for (const auto& field : after)
-        if (before[field.key()] != field.value() && field.key() != "status" && field.key() != "account_name")
-            fields.push_back(field.key());
+    std::vector<std::string> fields;
+    for (const auto& field : after) {
+        const std::string_view what = field.key();
+        const auto& value = field.value();
+        if (before[what] == value || what == "enabled" || what == "account_name")
+            continue;
+        fields.push_back(value.is_string()  ? fmt::format("{} to {}", what, inQuotes(value.get_string()))
+                         : value.is_int64() ? fmt::format("{} to {}", what, value.get_int64())
+                         : value.is_null()  ? fmt::format("{} to none", what)
+                                            : std::string(what));
+    }
     auto summary = fmt::format("Changed the {} {}: {}", kind, inQuotes(name), fmt::join(fields, ", "));
     return {fmt::format("{}.update", kind), std::move(id), std::move(summary), std::move(before), std::move(after)};
 }

@@ -15,6 +15,8 @@ struct OwnedKey {
 struct TimeRange {
     WallTime from = WallTime::min();
     WallTime to = WallTime::max(); ///< Left out.
+
+    bool operator==(const TimeRange&) const = default;
 };
 
 /// The stored records as they stood at one moment. For one thread, and not to be kept.

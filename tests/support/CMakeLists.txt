@@ -6,3 +6,6 @@ penstock_library(test_engine SOURCES test_engine.cpp PUBLIC Penstock::engine Pen
 penstock_library(test_gate SOURCES wire.cpp test_gate.cpp
   PUBLIC Penstock::gate Penstock::stats
   PRIVATE OpenSSL::SSL Qt6::Core)
+penstock_library(engine_process SOURCES engine_process.cpp PUBLIC Penstock::test_engine)
+target_compile_definitions(penstock_engine_process PRIVATE PENSTOCK_PROGRAM="$<TARGET_FILE:penstock>")
+add_dependencies(penstock_engine_process penstock)

@@ -1,0 +1,89 @@
+#include "tests/support/test_engine.h"
+#include "tests/support/test_main.h"
+
+namespace penstock::test {
+
+class AdminImportTest : public QObject {
+    Q_OBJECT
+
+    static constexpr auto customers = "name,tier,account,secret\n"
+                                      "Acme,pro,,acme-7f3a9c51d2e84b60\n"
+                                      "Zoë,free,,\n"
+                                      "default,pro,Apex,\n"
+                                      "default,pro,Bolt,\n"
+                                      "ci,pro,apex,apex-0b1c2d3e4f5a6b7c\n";
+
+    static AdminReply import(TestEngine& engine, std::string csv, const std::string& query = "") {
+        return engine.send(
+            {.method = "POST", .path = "/v1/keys/import" + query, .body = std::move(csv), .contentType = "text/csv"});
+    }
+
+private slots:
+    void createsKeysOnceHoweverOftenItIsRun() {
+        TestEngine engine;
+        const auto first = import(engine, customers).json;
+        QCOMPARE(textAt(first, "/created"), "5");
+        QCOMPARE(textAt(first, "/accounts_created"), "4");
+        QCOMPARE(first.at("secrets").as_array().size(), 3U);
+        QCOMPARE(engine.ping("apex-0b1c2d3e4f5a6b7c").remaining(), 999);
+        QCOMPARE(engine.ping(textAt(first, "/secrets/1/secret")).remaining(), 998);
+
+        const auto before = engine.get("/v1/audit");
+        for (const auto& again : {std::string(customers), engine.send("GET", "/v1/keys/export").body}) {
+            const auto outcome = import(engine, again).json;
+            QCOMPARE(textAt(outcome, "/unchanged"), "5");
+            QCOMPARE(textAt(outcome, "/secrets"), "[]");
+        }
+        QVERIFY(engine.get("/v1/audit") == before);
+    }
+
+    void neverBringsBackASecretThatWasRotatedOut() {
+        TestEngine engine;
+        import(engine, customers);
+        engine.call("POST", "/v1/keys/" + textAt(engine.get("/v1/keys?name=acme"), "/items/0/id") + "/rotate");
+        const auto outcome = import(engine, customers).json;
+        QCOMPARE(textAt(outcome, "/created"), "0");
+        QCOMPARE(textAt(outcome, "/rows/0/message"), "The key keeps its own secret");
+        QCOMPARE(engine.ping("acme-7f3a9c51d2e84b60").limit(), 20);
+    }
+
+    void listsEveryBadRowAndTakesNone() {
+        TestEngine engine;
+        import(engine, customers);
+        const std::string mixed = "name,tier,account,secret\n"
+                                  "good,free,,\n"
+                                  "thief,free,,acme-7f3a9c51d2e84b60\n"
+                                  "golden,gold,,\n"
+                                  "cheap,free,Apex,\n"
+                                  "good,free,,\n";
+        const auto refused = import(engine, mixed);
+        QCOMPARE(refused.status, 422);
+        std::vector<std::pair<int, std::string>> places;
+        for (const auto& fault : refused.faults)
+            places.emplace_back(fault.line, fault.field);
+        QVERIFY(places == decltype(places)({{3, "secret"}, {4, "tier"}, {5, "tier"}, {6, "name"}}));
+        QVERIFY(refused.body.find("7f3a9c51") == std::string::npos);
+
+        const auto preview = import(engine, mixed, "?dry_run=true").json;
+        QCOMPARE(preview.at("faults").as_array().size(), 4U);
+        QCOMPARE(textAt(preview, "/rows/0/name"), "good");
+        QCOMPARE(textAt(preview, "/secrets"), "[]");
+        QCOMPARE(textAt(engine.get("/v1/status"), "/keys"), "5");
+    }
+
+    void anExportKeepsNamesakesApartElsewhere() {
+        TestEngine source;
+        source.createKey("John Smith", "free");
+        source.createKey("John Smith", "pro");
+        TestEngine target;
+        const auto exported = source.send("GET", "/v1/keys/export").body;
+        QCOMPARE(textAt(import(target, exported).json, "/accounts_created"), "2");
+        QCOMPARE(textAt(import(target, exported).json, "/created"), "0");
+    }
+};
+
+PENSTOCK_TEST(AdminImportTest);
+
+} // namespace penstock::test
+
+#include "admin_import_test.moc"

@@ -1,0 +1,121 @@
+#include "tests/support/test_engine.h"
+#include "tests/support/test_main.h"
+
+#include <future>
+
+namespace penstock::test {
+
+class AdminPolicyTest : public QObject {
+    Q_OBJECT
+
+    static constexpr auto onlyAnonymous = "[tiers.anonymous]\nlimits = [{ requests = 5, per = \"1m\" }]\n";
+
+    static AdminReply sendToml(TestEngine& engine, std::string method, std::string path, std::string toml) {
+        return engine.send({std::move(method), std::move(path), {}, {}, std::move(toml), "application/toml"});
+    }
+
+private slots:
+    void ofEditsFromOneRevisionOnlyOneIsTaken() {
+        TestEngine engine;
+        const std::vector<std::string> fields{"Authorization: Bearer " + engine.access().token,
+                                              "If-Match: " + engine.send("GET", "/v1/policy").etag};
+        std::vector<std::future<HttpAnswer>> edits;
+        for (int i = 0; i < 8; ++i)
+            edits.push_back(std::async(std::launch::async, [&, i] {
+                return fetch(engine.access().adminUrl, "PUT", "/v1/tiers/t" + std::to_string(i), fields,
+                             R"({"limits": []})");
+            }));
+        std::map<int, int> statuses;
+        for (auto& edit : edits)
+            ++statuses[edit.get().status];
+        QVERIFY(statuses == decltype(statuses)({{200, 1}, {412, 7}}));
+        QCOMPARE(engine.send("GET", "/v1/policy").etag, "\"2\"");
+    }
+
+    void aTierInUseStaysWhicheverWayIsTried() {
+        TestEngine engine;
+        engine.setTier("gold", 9);
+        const auto key = engine.createKey("Acme", "gold");
+        QCOMPARE(engine.send("DELETE", "/v1/tiers/gold").code, "TIER_IN_USE");
+        QCOMPARE(engine.send("DELETE", "/v1/tiers/anonymous").code, "TIER_IN_USE");
+        QCOMPARE(engine.send("POST", "/v1/policy/rollback").code, "TIER_IN_USE");
+        QCOMPARE(sendToml(engine, "PUT", "/v1/policy", onlyAnonymous).code, "TIER_IN_USE");
+        QCOMPARE(engine.ping(key.secret).limit(), 9);
+    }
+
+    void aRollbackIsANewRevision() {
+        TestEngine engine;
+        engine.setTier("anonymous", 5);
+        engine.setTier("anonymous", 5);
+        engine.setTier("anonymous", 6);
+        QCOMPARE(textAt(engine.call("POST", "/v1/policy/rollback"), "/revision"), "4");
+        QCOMPARE(engine.ping().limit(), 5);
+        engine.call("POST", "/v1/policy/rollback", R"({"revision": 1})");
+        QCOMPARE(engine.ping().limit(), 20);
+        QCOMPARE(textAt(engine.get("/v1/policy/revisions"), "/items/0/source"), "rollback");
+        QCOMPARE(textAt(engine.get("/v1/policy/revisions/3"), "/policy/tiers/anonymous/limits/0/requests"), "6");
+        QCOMPARE(engine.send("POST", "/v1/policy/rollback", R"({"revision": 9})").status, 404);
+    }
+
+    void aPreviewSaysWhoWouldBeOverAndChangesNothing() {
+        TestEngine engine;
+        engine.setTier("free", 100, "1h");
+        const auto busy = engine.createKey("busy", "free");
+        engine.admitted(8, busy.secret);
+        engine.admitted(4, engine.createKey("quiet", "free").secret);
+        const auto preview =
+            engine.call("PUT", "/v1/tiers/free?dry_run=true", R"({"limits": [{"requests": 5, "per": "1h"}]})");
+        QCOMPARE(textAt(preview, "/applied"), "false");
+        QCOMPARE(textAt(preview, "/changes/0/field"), "tiers.free.limits.1h");
+        QCOMPARE(textAt(preview, "/over_total"), "1");
+        QCOMPARE(textAt(preview, "/over/0/name"), "busy");
+        QCOMPARE(textAt(preview, "/over/0/used"), "8");
+        QCOMPARE(engine.ping(busy.secret).remaining(), 91);
+    }
+
+    void faultsAndWarningsInTomlHaveTheirLines() {
+        TestEngine engine;
+        const std::string start = onlyAnonymous;
+        QCOMPARE(sendToml(engine, "PUT", "/v1/policy", start + "max_inflight = 2\n").faults.at(0).line, 3);
+        const auto hidden = start + "[[routes]]\npath = \"/**\"\ncost = 2\n[[routes]]\npath = \"/a\"\ncost = 3\n";
+        QVERIFY(sendToml(engine, "POST", "/v1/policy/check", hidden).json.at_pointer("/warnings/0/line").as_int64() >=
+                6);
+    }
+
+    void aFileOwnsThePolicyButNotTheKeys() {
+        TestEngine engine;
+        engine.options().policyFile =
+            engine.writeFile("policy.toml", std::string(onlyAnonymous) + "[tiers.gold]\nlimits = []\n");
+        engine.start();
+        QCOMPARE(engine.send("DELETE", "/v1/tiers/gold").code, "POLICY_OWNED_BY_FILE");
+        QCOMPARE(engine.send("POST", "/v1/policy/rollback").code, "POLICY_OWNED_BY_FILE");
+        QCOMPARE(sendToml(engine, "POST", "/v1/policy/check", onlyAnonymous).status, 200);
+        const auto key = engine.createKey("Acme", "gold");
+
+        for (const auto* bad : {"not toml", onlyAnonymous}) {
+            engine.writeFile("policy.toml", bad);
+            QVERIFY(!engine.engine().reloadPolicy());
+            QCOMPARE(textAt(engine.get("/v1/status"), "/notices/0/code"), "POLICY_FILE_REFUSED");
+            QCOMPARE(engine.admitted(6, key.secret), 6);
+        }
+        QVERIFY_THROWS_EXCEPTION(InvalidInput, engine.start());
+    }
+
+    void aGoodReloadClearsTheNotice() {
+        TestEngine engine;
+        engine.options().policyFile = engine.writeFile("policy.toml", onlyAnonymous);
+        engine.start();
+        engine.writeFile("policy.toml", "");
+        QVERIFY(!engine.engine().reloadPolicy());
+        engine.writeFile("policy.toml", "mode = \"observe\"\n" + std::string(onlyAnonymous));
+        QVERIFY(engine.engine().reloadPolicy());
+        QCOMPARE(textAt(engine.get("/v1/status"), "/notices"), "[]");
+        QCOMPARE(engine.admitted(7), 7);
+    }
+};
+
+PENSTOCK_TEST(AdminPolicyTest);
+
+} // namespace penstock::test
+
+#include "admin_policy_test.moc"

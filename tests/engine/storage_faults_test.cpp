@@ -1,0 +1,135 @@
+#include "core/policy/text.h"
+#include "core/store/database.h"
+#include "tests/support/test_engine.h"
+#include "tests/support/test_main.h"
+
+#include <sys/resource.h>
+
+#include <csignal>
+#include <fstream>
+
+namespace penstock::test {
+
+class StorageFaultsTest : public QObject {
+    Q_OBJECT
+
+    /// While this lasts, every write to a file fails, as on a full disk. It needs no privilege, as a mount would.
+    class NoRoom {
+    public:
+        NoRoom() {
+            std::signal(SIGXFSZ, SIG_IGN);
+            getrlimit(RLIMIT_FSIZE, &before_);
+            const rlimit none{0, before_.rlim_max};
+            setrlimit(RLIMIT_FSIZE, &none);
+        }
+        ~NoRoom() { setrlimit(RLIMIT_FSIZE, &before_); }
+
+    private:
+        rlimit before_{};
+    };
+
+    static void overwrite(const std::filesystem::path& file, std::streamoff from, std::size_t bytes) {
+        std::fstream(file, std::ios::in | std::ios::out | std::ios::binary).seekp(from) << std::string(bytes, '\x5a');
+    }
+
+    static void damage(const std::filesystem::path& file, const QString& how) {
+        if (how == "emptied")
+            resize_file(file, 0);
+        else if (how == "cut short")
+            resize_file(file, 8192);
+        else if (how == "header overwritten")
+            overwrite(file, 0, 100);
+        else if (how == "pages overwritten")
+            overwrite(file, 4096, file_size(file) - 4096);
+        else if (how == "removed")
+            remove(file);
+        else
+            Database(file, Database::Access::Write).runScript(qPrintable(how));
+    }
+
+    static std::string contentsOf(const std::filesystem::path& file) {
+        return exists(file) ? readFile(file, 1 << 20) : "absent";
+    }
+
+private slots:
+    void aFullDiskRefusesChangesWhileTheGateGoesOn() {
+        TestEngine engine;
+        engine.setTier("free", 5, "month");
+        const auto key = engine.createKey("Acme", "free");
+        AdminReply refused;
+        int admitted = 0;
+        std::string notice;
+        {
+            const NoRoom full;
+            admitted = engine.admitted(8, key.secret);
+            refused = engine.send("PUT", "/v1/tiers/free", R"({"limits": []})");
+            admitted += engine.admitted(1, key.secret);
+            engine.send("GET", "/v1/usage");
+            notice = textAt(engine.get("/v1/status"), "/notices/0/code");
+        }
+        QCOMPARE(refused.status, 507);
+        QVERIFY2(refused.message.find("records.db") != std::string::npos &&
+                     refused.message.find("full") != std::string::npos,
+                 refused.message.c_str());
+        QCOMPARE(admitted, 5);
+        QCOMPARE(notice, "STORAGE_FAILED");
+
+        QTRY_COMPARE_WITH_TIMEOUT(textAt(engine.get("/v1/status"), "/notices"), "[]", 30'000);
+        QCOMPARE(textAt(engine.get("/v1/usage?from=2020-01"), "/totals"), R"({"admitted":5,"cost":5,"refused":4})");
+        engine.start();
+        QCOMPARE(engine.ping(key.secret).status, 429);
+    }
+
+    void aStopThatCannotSaveSaysSo() {
+        TestEngine engine;
+        engine.ping();
+        const bool saved = (NoRoom(), engine.engine().stop());
+        QVERIFY(!saved);
+    }
+
+    void aFileThatCannotBeTrustedIsLeftAlone_data() {
+        QTest::addColumn<QString>("name");
+        QTest::addColumn<QString>("how");
+        QTest::addColumn<QString>("message");
+        for (const auto* name : {"records.db", "usage.db"}) {
+            for (const auto* how : {"emptied", "cut short", "header overwritten", "pages overwritten"})
+                QTest::addRow("%s %s", name, how) << name << how << "is damaged";
+            QTest::addRow("%s newer", name) << name << "PRAGMA user_version = 99"
+                                            << "newer version";
+        }
+        QTest::newRow("records removed") << "records.db"
+                                         << "removed"
+                                         << "is missing";
+        QTest::newRow("an unreadable policy") << "records.db"
+                                              << "UPDATE policy_revisions SET policy = '{}'"
+                                              << "is damaged";
+        QTest::newRow("a short hash") << "records.db"
+                                      << "UPDATE keys SET hash = x'00'"
+                                      << "is damaged";
+    }
+
+    void aFileThatCannotBeTrustedIsLeftAlone() {
+        QFETCH(QString, name);
+        QFETCH(QString, how);
+        QFETCH(QString, message);
+        TestEngine engine({.demo = true});
+        engine.stop();
+        const auto file = engine.dataDir() / name.toStdString();
+        damage(file, how);
+        const auto before = contentsOf(file);
+        try {
+            engine.start();
+            QFAIL("It started");
+        } catch (const StartError& error) {
+            QVERIFY(error.cause() == StartError::Cause::Storage);
+            QVERIFY2(QString(error.what()).contains(name) && QString(error.what()).contains(message), error.what());
+        }
+        QVERIFY(contentsOf(file) == before);
+    }
+};
+
+PENSTOCK_TEST(StorageFaultsTest);
+
+} // namespace penstock::test
+
+#include "storage_faults_test.moc"

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "core/service/keys.h"
+#include "core/service/policies.h"
+#include "tests/store/scratch_folder.h"
+
+namespace penstock::test {
+
+/// A service on a new folder, with a recorder in place of a gate.
+struct FreshService {
+    FreshService() { seedFolder(service, std::nullopt, false); }
+
+    IssuedKey createKey(std::string_view name, std::string_view tier) {
+        Document fields(boost::json::object{{"name", name}, {"tier", tier}});
+        return penstock::createKey(service, fields);
+    }
+
+    Decision request(std::string_view secret, Now now) {
+        const auto snapshot = service.snapshot();
+        const auto identity = snapshot->identify({.peer = Address::v4(1), .apiKey = secret}, now.wall);
+        const auto claim = snapshot->claim(identity, snapshot->match("GET", "/"));
+        auto decision = service.limiter().decide(claim, now);
+        recorder.record(claim, decision, now);
+        return decision;
+    }
+
+    ScratchFolder folder;
+    Service service{{folder.path}};
+    Stats::Recorder recorder{service.stats()};
+};
+
+} // namespace penstock::test

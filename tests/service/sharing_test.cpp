@@ -1,0 +1,66 @@
+#include "core/service/bans.h"
+#include "core/service/clients.h"
+#include "tests/service/fresh_service.h"
+#include "tests/support/test_main.h"
+
+namespace penstock::test {
+
+class SharingTest : public QObject {
+    Q_OBJECT
+
+private slots:
+    void anotherServiceThatIsToldEachChangeEndsUpTheSame() {
+        FreshService here;
+        FreshService there;
+        here.service.shareWith(
+            [&](const Change& change) { there.service.applyShared(parseChange(serialise(change))); });
+        const auto now = there.service.now();
+
+        auto tier = Document::fromJson(R"({"limits": [{"requests": 1, "per": "1h"}]})");
+        putTier(here.service, "gold", tier);
+        const auto key = here.createKey("Acme", "gold");
+        QVERIFY(there.request(key.secret, now).admitted());
+        QVERIFY(!there.request(key.secret, now).admitted());
+
+        auto client = Document::fromJson(R"({"client": "Acme"})");
+        resetClient(here.service, client);
+        QVERIFY(there.request(key.secret, now).admitted());
+
+        auto target = Document::fromJson(R"({"target": "Acme"})");
+        createBan(here.service, target);
+        QVERIFY(there.request(key.secret, now).verdict == Verdict::Blocked);
+
+        deleteKey(here.service, key.owned.key.id);
+        QCOMPARE(there.request(key.secret, now).standing->limit, 20U);
+        QVERIFY(there.service.bans().empty());
+        QVERIFY(there.service.records().audit({}).items == here.service.records().audit({}).items);
+    }
+
+    void aChangeThatCannotBeSharedIsNotMade() {
+        FreshService node;
+        node.service.shareWith([](const Change&) { throw ServiceError(ServiceError::Kind::Unavailable, "away"); });
+        QVERIFY_THROWS_EXCEPTION(ServiceError, node.createKey("Acme", "pro"));
+        QCOMPARE(node.service.totals().keys, 0);
+    }
+
+    void whatIsDoneToSimulatedClientsIsNeitherSharedNorStored() {
+        FreshService node;
+        node.service.shareWith([](const Change&) { QFAIL("shared"); });
+        const auto client = *ClientId::parse("sim:203.0.113.7");
+        const auto access = [&] {
+            return node.service.snapshot()->identityOf(client, node.service.now().wall)->access;
+        };
+        auto target = Document::fromJson(R"({"target": "sim:203.0.113.7"})");
+        createBan(node.service, target);
+        QVERIFY(access() == Verdict::Blocked);
+        QVERIFY(node.service.records().bans().empty());
+        node.service.forgetSimulated();
+        QVERIFY(access() == Verdict::Admitted);
+    }
+};
+
+PENSTOCK_TEST(SharingTest);
+
+} // namespace penstock::test
+
+#include "sharing_test.moc"
