@@ -1,0 +1,3 @@
+add_test(NAME library/examples COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/build_examples ${PROJECT_BINARY_DIR})
+set_tests_properties(library/examples PROPERTIES TIMEOUT 600
+  ENVIRONMENT "CXX=${CMAKE_CXX_COMPILER};CXXFLAGS=${CMAKE_CXX_FLAGS}")
