@@ -33,7 +33,8 @@ boost::json::object listClients(Service& service, const ApiRequest& request) {
         query.offset = 0;
         query.limit = everything;
     }
-    auto page = service.stats().clients(query, service.now());
+    auto gathered = service.group().clients(query);
+    auto& page = gathered.figures;
     auto& items = page.items;
     if (!paging.search.empty()) {
         std::erase_if(items, [&](const ClientActivity& one) {
@@ -49,6 +50,7 @@ boost::json::object listClients(Service& service, const ApiRequest& request) {
         listJson(Page<ClientActivity>{std::move(items), end < page.total ? std::optional(cursorAt(end)) : std::nullopt},
                  [&](const ClientActivity& one) { return activityJson(service, records, one); });
     list["total"] = page.total;
+    noteMissing(list, gathered.missing);
     return list;
 }
 
@@ -61,8 +63,11 @@ boost::json::object listRefusals(Service& service, const ApiRequest& request) {
                        .limit = paging.search.empty() ? offsetOf(paging) + paging.limit + 1 : everything};
     if (const auto client = textParameter(request, "client"))
         query.client = findClient(service, records, *client);
-    const auto runs = service.stats().refusals(query);
-    return pageOf(runs.size(), paging, [&](std::size_t i) { return toJson(runs[i], clientNamer(service, records)); });
+    const auto runs = service.group().refusals(query);
+    auto list = pageOf(runs.figures.size(), paging,
+                       [&](std::size_t i) { return toJson(runs.figures[i], clientNamer(service, records)); });
+    noteMissing(list, runs.missing);
+    return list;
 }
 
 boost::json::object listPenalties(Service& service, const ApiRequest& request) {
@@ -107,7 +112,7 @@ void addWatchRoutes(AdminRouter& router, Service& service) {
         auto document = request.document();
         const auto client = tableOf(document, {"client"}).required("client").text();
         document.throwFaults();
-        if (!service.stats().watch(findClient(service, service.records(), *client), service.now()))
+        if (!service.group().watch(findClient(service, service.records(), *client)))
             throw ServiceError(ServiceError::Kind::Conflict,
                                fmt::format("{} clients are watched already; stop watching one", Stats::maxWatched));
         return ApiAnswer::noContent();
@@ -116,7 +121,7 @@ void addWatchRoutes(AdminRouter& router, Service& service) {
         const auto text = requiredParameter(request, "client");
         const auto id = ClientId::parse(text);
         // An account's id is taken as it is, since the account may be gone by now.
-        service.stats().unwatch(id && id->account() ? *id : findClient(service, service.records(), text));
+        service.group().unwatch(id && id->account() ? *id : findClient(service, service.records(), text));
         return ApiAnswer::noContent();
     });
 }

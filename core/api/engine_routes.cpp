@@ -36,6 +36,7 @@ boost::json::object statusJson(Service& service, const EngineFacts& facts) {
              {{"revision", service.records().latestRevision()}, {"file", textOrNull(service.options().policyFile)}}},
             {"keys", totals.keys},
             {"accounts", totals.accounts},
+            {"cluster", service.group().status()},
             {"notices", std::move(notices)}};
 }
 
@@ -55,6 +56,7 @@ std::vector<Metric> metricsOf(Service& service) {
     gauge("penstock_keys", "Stored keys.", service.totals().keys);
     gauge("penstock_accounts", "Stored accounts.", service.totals().accounts);
     gauge("penstock_limiter_entries", "Counts that the limiter holds in memory.", service.limiter().counterCount());
+    service.group().addMetrics(metrics);
     return metrics;
 }
 

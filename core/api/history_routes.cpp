@@ -8,6 +8,7 @@
 #include "core/service/record_json.h"
 #include "core/stats/stats_json.h"
 
+#include <absl/strings/str_join.h>
 #include <absl/strings/str_split.h>
 #include <boost/json/serialize.hpp>
 
@@ -102,13 +103,18 @@ ApiAnswer answerUsage(Service& service, const ApiRequest& request) {
     const auto paging = pageQueryOf(request);
     if (choiceParameter(request, "format", {"json", "csv"}) == "csv") {
         const PageQuery whole{.limit = std::numeric_limits<std::size_t>::max(), .search = paging.search};
-        return {200, "text/csv; charset=utf-8", usageCsv(query, usageOf(service, query, whole).items)};
+        auto all = usageOf(service, query, whole);
+        ApiAnswer answer{200, "text/csv; charset=utf-8", usageCsv(query, std::move(all.items))};
+        if (!all.missingNodes.empty())
+            answer.headers.emplace_back("X-Penstock-Missing-Nodes", printable(absl::StrJoin(all.missingNodes, ", ")));
+        return answer;
     }
     const auto page = usageOf(service, query, paging);
     auto list = listJson<UsageItem>(page, usageJson);
     list["from"] = formatTime(query.range.from);
     list["to"] = formatTime(query.range.to);
     list["totals"] = page.totals ? boost::json::value(usageJson({.sum = *page.totals})) : nullptr;
+    noteMissing(list, page.missingNodes);
     return ApiAnswer::json(list);
 }
 
@@ -131,9 +137,10 @@ void addHistoryRoutes(AdminRouter& router, Service& service) {
     router.add("GET", "/v1/usage", listParameters({"from", "to", "by", "account", "format"}),
                [&](const ApiRequest& request) { return answerUsage(service, request); });
     router.add("GET", "/v1/stats", {"range", "from", "to", "step", "clients"}, [&](const ApiRequest& request) {
-        const auto now = service.now();
-        const auto series = service.stats().series(seriesQueryOf(request, now.wall), now);
-        return ApiAnswer::json(toJson(series, clientNamer(service, service.records())));
+        const auto series = service.group().series(seriesQueryOf(request, service.now().wall));
+        auto answer = toJson(series.figures, clientNamer(service, service.records()));
+        noteMissing(answer, series.missing);
+        return ApiAnswer::json(answer);
     });
     router.add("GET", "/v1/audit", listParameters({"from", "to"}), [&](const ApiRequest& request) {
         return ApiAnswer::json(listJson(service.records().audit(pageQueryOf(request), rangeOf(request)),

@@ -1,4 +1,6 @@
 penstock_library(engine
   SOURCES data_folder.cpp discovery.cpp engine.cpp housekeeper.cpp setup.cpp simulations.cpp
   PUBLIC Penstock::policy
-  PRIVATE Penstock::api Penstock::gate Penstock::hosted Penstock::service Penstock::traffic spdlog::spdlog Qt6::Core)
+  PRIVATE
+    Penstock::api Penstock::cluster Penstock::gate Penstock::hosted Penstock::service Penstock::traffic
+    spdlog::spdlog Qt6::Core)

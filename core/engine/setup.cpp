@@ -81,6 +81,12 @@ std::unique_ptr<Backend> backendFor(const EngineOptions& options, EngineFacts& f
     return std::make_unique<HostedApi>(options.routes ? options.routes : addSampleRoutes);
 }
 
+Fallback fallbackFor(OnStoreError choice) {
+    return choice == OnStoreError::Deny    ? Fallback::Deny
+           : choice == OnStoreError::Allow ? Fallback::Allow
+                                           : Fallback::Local;
+}
+
 } // namespace
 
 Setup::Setup(const EngineOptions& options)
@@ -100,6 +106,8 @@ Setup::Setup(const EngineOptions& options)
     gate.server.tls = tlsFrom("--tls", options.tlsCert, options.tlsKey);
     gate.server.threads = options.threads > 0 ? options.threads : static_cast<unsigned>(QThread::idealThreadCount());
     backend = backendFor(options, facts);
+    if (!options.redis.empty())
+        cluster = {RedisUrl::parse(options.redis), fallbackFor(options.onStoreError), gate.server.port};
 }
 
 Document readPolicyFile(const std::filesystem::path& file) {

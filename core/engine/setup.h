@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/api/admin_routes.h"
+#include "core/cluster/cluster.h"
 #include "core/engine/options.h"
 #include "core/gate/gate.h"
 
@@ -16,6 +17,7 @@ struct Setup {
     ServerOptions admin;
     GateOptions gate;
     std::unique_ptr<Backend> backend; ///< Null if there is to be no gate.
+    std::optional<ClusterOptions> cluster;
     EngineFacts facts;
 };
 

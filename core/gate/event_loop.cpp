@@ -65,7 +65,7 @@ EventLoop::EventLoop(const Clock& clock)
 EventLoop::~EventLoop() = default;
 
 void EventLoop::run() {
-    while (!stopped_) {
+    while (!std::exchange(stopped_, false)) {
         const bool woken = awaitEvents();
         for (auto& ready : ready_)
             if (ready.task)

@@ -45,7 +45,7 @@ public:
     explicit EventLoop(const Clock& clock);
     ~EventLoop();
 
-    /// Until stop().
+    /// Until stop(). It may then be run again.
     void run();
     void stop() { stopped_ = true; }
     /// Runs `work` on the loop's thread. Work that is left when the loop is destroyed is dropped.

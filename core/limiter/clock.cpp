@@ -20,7 +20,16 @@ Now Clock::now() const {
     return {Instant(timeline), WallTime(timeline + wallOffset_.load(std::memory_order_relaxed))};
 }
 
+void Clock::follow(Duration offset) {
+    const std::lock_guard lock(setting_);
+    following_ = true;
+    wallOffset_.store(offset, std::memory_order_relaxed);
+}
+
 void Clock::resync() {
+    const std::lock_guard lock(setting_);
+    if (following_)
+        return;
     // Only a real step moves the offset: jitter between the reads would make X-RateLimit-Reset flicker.
     constexpr std::chrono::milliseconds tolerance(5);
     const Duration before = bootedAt_ + readClock(CLOCK_BOOTTIME);

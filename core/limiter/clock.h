@@ -3,6 +3,7 @@
 #include "core/policy/time.h"
 
 #include <atomic>
+#include <mutex>
 
 namespace penstock {
 
@@ -15,10 +16,14 @@ public:
     Now now() const;
     /// Notices a step of the wall clock. Call it a few times a second.
     void resync();
+    /// From now on wall time is the timeline plus `offset`, whatever this machine's clock says.
+    void follow(Duration offset);
 
 private:
     Duration bootedAt_;
     std::atomic<Duration> wallOffset_{};
+    std::mutex setting_;
+    bool following_ = false;
 };
 
 } // namespace penstock

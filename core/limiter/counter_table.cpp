@@ -81,6 +81,12 @@ SavedCounter savedForm(const Entry& entry, Now now) {
     return saved;
 }
 
+Usage liveForm(const SavedCounter& saved, Now now) {
+    Usage usage = saved.usage;
+    usage.anchor -= now.wall.time_since_epoch() - saved.pace->clock(now);
+    return usage;
+}
+
 } // namespace
 
 CounterTable::CounterTable() {
@@ -174,7 +180,7 @@ std::size_t CounterTable::reset(Subject subject, std::optional<std::string_view>
         if (entry.subject() != subject)
             continue;
         const Pace& pace = *Interned<Pace>::withId(entry.pace);
-        if (limit ? limitNameOf(entry.counter()) != *limit : pace.isCalendar())
+        if (!isClearedBy(limit, entry.counter(), pace))
             continue;
         entry.usage = {entry.usage.anchor};
         noteChange(shard, entry, pace);
@@ -242,11 +248,11 @@ std::vector<SavedCounter> CounterTable::takeChanged(Now now) {
 
 void CounterTable::restore(const SavedCounter& saved, Now now) {
     const Pace& pace = *saved.pace;
-    Usage usage = saved.usage;
+    Usage usage = liveForm(saved, now);
     if (!pace.isCalendar()) {
         const Duration t = pace.clock(now);
         const Duration latest = withAlgorithm(pace, [&](auto algorithm) { return algorithm.open(pace, t, 0).anchor; });
-        usage.anchor = std::min(usage.anchor - now.wall.time_since_epoch() + t, latest);
+        usage.anchor = std::min(usage.anchor, latest);
     }
     Shard& shard = shardOf(saved.subject);
     const std::lock_guard lock(shard.mutex);
@@ -255,6 +261,24 @@ void CounterTable::restore(const SavedCounter& saved, Now now) {
     const Entry& entry = insert(shard, saved.subject, saved.counter);
     entry.pace = saved.pace.id();
     entry.usage = usage;
+}
+
+std::optional<SavedCounter> CounterTable::find(Subject subject, Name counter, Now now) const {
+    Shard& shard = shardOf(subject);
+    const std::lock_guard lock(shard.mutex);
+    const Entry* entry = shard.find(subject, counter);
+    return entry ? std::optional(savedForm(*entry, now)) : std::nullopt;
+}
+
+void CounterTable::adopt(const SavedCounter& saved, bool mayFall, Now now) {
+    const Reading news{.pace = &*saved.pace, .paceId = saved.pace.id(), .usage = liveForm(saved, now)};
+    Shard& shard = shardOf(saved.subject);
+    const std::lock_guard lock(shard.mutex);
+    const Entry& entry = insert(shard, saved.subject, saved.counter);
+    const bool isOld =
+        entry.pace == news.paceId && entry.usage.anchor == news.usage.anchor && entry.usage.used > news.usage.used;
+    if (mayFall || !isOld)
+        keep(shard, entry, news);
 }
 
 } // namespace penstock

@@ -73,6 +73,8 @@ public:
     std::vector<SavedCounter> save(std::size_t shard, Now now) const;
     std::vector<SavedCounter> takeChanged(Now now);
     void restore(const SavedCounter& saved, Now now);
+    std::optional<SavedCounter> find(Subject subject, Name counter, Now now) const;
+    void adopt(const SavedCounter& saved, bool mayFall, Now now);
 
 private:
     static constexpr int slotBits = 13;

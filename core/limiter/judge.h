@@ -91,15 +91,20 @@ inline void describeTightest(std::span<const Reading> readings, Now now, Decisio
 const Reading* refuse(const Claim& claim, std::span<const Reading> readings, Restraint restraint, Now now,
                       Decision& decision);
 
+/// Whether judge() would let it pass.
+inline bool passes(const Claim& claim, std::span<const Reading> readings, const Circumstances& circumstances) {
+    bool hasRoom = !circumstances.restraint.bans() && circumstances.hasRoomInFlight;
+    for (const Reading& reading : readings)
+        hasRoom &= reading.fits(claim.cost) || reading.charge->shadow;
+    return hasRoom || claim.cost == 0;
+}
+
 /// Decides, and takes the claim's cost from the readings if it passes: from all that are enforced, and from each
 /// shadow one that has room. Returns the reading that refused it, if one did.
 inline const Reading* judge(const Claim& claim, std::span<Reading> readings, const Circumstances& circumstances,
                             Now now, Decision& decision) {
     const Units cost = claim.cost;
-    bool passes = !circumstances.restraint.bans() && circumstances.hasRoomInFlight;
-    for (const Reading& reading : readings)
-        passes &= reading.fits(cost) || reading.charge->shadow;
-    if (!passes && cost > 0)
+    if (!passes(claim, readings, circumstances))
         return refuse(claim, readings, circumstances.restraint, now, decision);
 
     for (Reading& reading : readings) {

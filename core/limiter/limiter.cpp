@@ -40,23 +40,28 @@ struct Limiter::Tables {
         return claim;
     }
 
-    void decide(const Claim& claim, Now now, Decision& decision) {
+    Circumstances open(const Claim& claim, Now now, Decision& decision) {
         const Identity& identity = claim.identity;
         Circumstances circumstances;
-        const bool penalised = penalises(claim);
-        if (penalised)
+        if (penalises(claim))
             circumstances.restraint = penalties.restraintOn(identity, now);
         if (identity.tier->maxInFlight && claim.cost > 0 && !claim.preflight) {
             decision.slot = inFlight.enter(Subject::of(identity.client), *identity.tier->maxInFlight);
             circumstances.hasRoomInFlight = static_cast<bool>(decision.slot);
         }
+        return circumstances;
+    }
 
-        const Charge* refusing = counters.settle(claim, circumstances, now, decision);
+    void close(const Claim& claim, const Charge* refusing, Now now, Decision& decision) {
         if (decision.admitted())
             return;
         decision.slot = {};
-        if (penalised && decision.verdict == Verdict::RateLimited && !refusing->pace->isCalendar())
+        if (decision.verdict == Verdict::RateLimited && penalises(claim) && !refusing->pace->isCalendar())
             strike(claim, refusing->name, now, decision);
+    }
+
+    void decide(const Claim& claim, Now now, Decision& decision) {
+        close(claim, counters.settle(claim, open(claim, now, decision), now, decision), now, decision);
     }
 
     void strike(const Claim& claim, Name limit, Now now, Decision& decision) {
@@ -103,6 +108,28 @@ std::vector<Standing> Limiter::standings(const Claim& claim, Now now) const {
         }
     }
     return standings;
+}
+
+std::optional<Claim> Limiter::overflowed(const Claim& claim) const {
+    if (!tables_->mayBeFull())
+        return std::nullopt;
+    return tables_->withOverflow(claim);
+}
+
+Circumstances Limiter::open(const Claim& claim, Now now, Decision& decision) {
+    return tables_->open(claim, now, decision);
+}
+
+void Limiter::close(const Claim& claim, const Charge* refusing, Now now, Decision& decision) {
+    tables_->close(claim, refusing, now, decision);
+}
+
+std::optional<SavedCounter> Limiter::counter(Subject subject, Name name, Now now) const {
+    return tables_->counters.find(subject, name, now);
+}
+
+void Limiter::adopt(const SavedCounter& counter, bool mayFall, Now now) {
+    tables_->counters.adopt(counter, mayFall, now);
 }
 
 std::optional<PenaltyStanding> Limiter::penaltyOf(const Identity& identity, Now now) const {

@@ -30,6 +30,8 @@ struct PenaltyStanding {
     WallTime until;
 };
 
+struct Circumstances;
+
 struct LimiterOptions {
     /// Past this many, new addresses share allowances by network.
     std::size_t maxAddresses = 5'000'000;
@@ -47,6 +49,19 @@ public:
     Decision decide(const Claim& claim, Now now);
     /// Each of the claim's limits, shadow ones too, without charging.
     std::vector<Standing> standings(const Claim& claim, Now now) const;
+
+    /// decide() in steps, for counters that are kept elsewhere: overflowed(), open(), judge() on those counters,
+    /// adopt() for each, and close(). The table then holds what was last seen of them.
+    ///
+    /// The claim to charge instead, if there may be no room for its addresses.
+    std::optional<Claim> overflowed(const Claim& claim) const;
+    /// Takes a place in flight, and looks up the client's penalty.
+    Circumstances open(const Claim& claim, Now now, Decision& decision);
+    /// After a refusal, gives the place back and counts a strike.
+    void close(const Claim& claim, const Charge* refusing, Now now, Decision& decision);
+    std::optional<SavedCounter> counter(Subject subject, Name name, Now now) const;
+    /// Replaces that counter. Unless it `mayFall`, news of less usage in the same window is old, and is ignored.
+    void adopt(const SavedCounter& counter, bool mayFall, Now now);
 
     std::optional<PenaltyStanding> penaltyOf(const Identity& identity, Now now) const;
     std::vector<PenaltyStanding> penalties(Now now) const;

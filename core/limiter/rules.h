@@ -14,6 +14,10 @@ std::vector<Meter> metersFor(const std::vector<Limit>& limits, std::string_view 
 
 /// The name of the limit that a Meter's counter belongs to.
 std::string_view limitNameOf(Name counter);
+/// Whether a reset of that limit clears the counter. One that names none clears all but the calendar's.
+inline bool isClearedBy(std::optional<std::string_view> limit, Name counter, const Pace& pace) {
+    return limit ? limitNameOf(counter) == *limit : !pace.isCalendar();
+}
 
 /// A policy, arranged for the questions that each request asks of it.
 class Rules {

@@ -64,8 +64,10 @@ void requireLimitOf(const Identity& identity, const Snapshot& snapshot, const st
 
 /// What is left of each limit, by name.
 boost::json::object remainingOf(Service& service, const Snapshot& snapshot, const Identity& identity) {
+    const auto claim = snapshot.claimOwnLimits(identity);
+    service.group().refresh(claim);
     boost::json::object remaining;
-    for (const auto& standing : service.limiter().standings(snapshot.claimOwnLimits(identity), service.now()))
+    for (const auto& standing : service.limiter().standings(claim, service.now()))
         remaining[*standing.name] = standing.remaining;
     return {{"remaining", std::move(remaining)}};
 }

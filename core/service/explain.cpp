@@ -10,7 +10,7 @@
 #include "core/service/record_json.h"
 #include "core/stats/stats_json.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
@@ -54,7 +54,7 @@ public:
         if (snapshot_->policy().mode == Mode::Observe)
             say("The policy only observes, so nothing is refused for its rate.");
 
-        const auto activity = service_.stats().activityOf(client_, now_);
+        const auto activity = service_.group().activityOf(client_).figures;
         auto object = clientJson(client_, name, identity.tier->name);
         object["watched"] = activity && activity->watched;
         object["account"] =
@@ -64,7 +64,11 @@ public:
         object["penalty"] = penalty(identity);
         object["limits"] = limits(identity);
         object["activity"] = activity ? boost::json::value(activityJson(service_, records_, *activity)) : nullptr;
-        object["refusals"] = refusals(range);
+        const auto runs = service_.group().refusals({client_, range.from, range.to});
+        object["refusals"] = refusals(runs.figures, range);
+        if (!runs.missing.empty())
+            say("These figures lack the part of {}.", fmt::join(runs.missing, ", "));
+        noteMissing(object, runs.missing);
         object["summary"] = std::move(summary_);
         return object;
     }
@@ -139,6 +143,7 @@ private:
     void addLimits(boost::json::array& list, const Identity& identity, const Key* key) {
         const auto ownCount = snapshot_->claimOwnLimits(identity).charges.size();
         const auto claim = snapshot_->claimAllLimits(identity);
+        service_.group().refresh(claim);
         const auto standings = service_.limiter().standings(claim, now_);
         for (std::size_t i = 0; i < standings.size(); ++i) {
             const auto [limit, route] = originOf(claim.charges[i], i < ownCount, identity);
@@ -171,9 +176,9 @@ private:
         return list;
     }
 
-    boost::json::array refusals(TimeRange range) {
+    boost::json::array refusals(std::span<const RefusalRun> runs, TimeRange range) {
         boost::json::array list;
-        for (const auto& run : service_.stats().refusals({client_, range.from, range.to})) {
+        for (const auto& run : runs) {
             if (list.size() < mostRunsInWords)
                 say("{}", inWords(run));
             list.push_back(toJson(run, clientNamer(service_, records_)));

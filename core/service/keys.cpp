@@ -54,7 +54,7 @@ std::vector<std::optional<WallTime>> lastUseOf(Service& service, std::span<const
     std::vector<KeyId> ids;
     for (const auto& owned : keys)
         ids.push_back(owned.key.id);
-    return service.usage().store().lastUse(ids);
+    return service.group().lastUse(ids);
 }
 
 } // namespace

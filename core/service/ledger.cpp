@@ -21,14 +21,14 @@ public:
             page_.totals.emplace();
     }
 
-    UsagePage read(const UsageStore& store) {
+    UsagePage read(Group& group) {
         LedgerScan scan{query_.range, byAccount() ? LedgerScan::Order::ByAccount : LedgerScan::Order::ByHour,
                         query_.account};
         if (start_ && byAccount())
             scan.firstAccount = AccountId{static_cast<std::uint64_t>(start_->number)};
         else if (start_)
             scan.range.from = std::max(scan.range.from, WallTime(Duration(start_->number)));
-        store.scanLedger(scan, [this](const LedgerRow& row) { return add(row); });
+        page_.missingNodes = group.scanLedger(scan, query_.step, [this](const LedgerRow& row) { return add(row); });
         finishGroup();
         return std::move(page_);
     }
@@ -84,8 +84,7 @@ private:
 } // namespace
 
 UsagePage usageOf(Service& service, const UsageQuery& query, const PageQuery& paging) {
-    service.saveRecentUsage();
-    return UsageReader(service, query, paging).read(service.usage().store());
+    return UsageReader(service, query, paging).read(service.group());
 }
 
 } // namespace penstock

@@ -39,6 +39,7 @@ struct UsageItem {
 struct UsagePage : Page<UsageItem> {
     /// Of all pages. Only the first has it, since it takes a pass over the whole range.
     std::optional<UsageSum> totals;
+    MissingNodes missingNodes;
 };
 
 /// Includes every request that was decided before the call.

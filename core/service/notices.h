@@ -10,7 +10,18 @@ namespace penstock {
 
 /// Something amiss that an admin should see for as long as it lasts.
 struct Notice {
-    enum class Kind : std::uint8_t { UntrustedForwarder, PolicyFileRefused, StorageFailed };
+    enum class Kind : std::uint8_t {
+        UntrustedForwarder,
+        PolicyFileRefused,
+        StorageFailed,
+        StoreAway,
+        StoreFull,
+        StoreUnusable,
+        StoreEvicting,
+        NodeMissing,
+        JoinedWithConflicts,
+        OutOfStep,
+    };
 
     Kind kind;
     std::string message;

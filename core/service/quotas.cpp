@@ -25,6 +25,7 @@ struct QuotaHolder {
 /// The accounts and keys that have a live count, and the addresses and simulated clients of the last hour.
 absl::flat_hash_set<QuotaHolder> currentHolders(Service& service) {
     absl::flat_hash_set<QuotaHolder> holders;
+    service.group().refreshAccounts();
     const auto records = service.records();
     service.limiter().save(service.now(), [&](std::span<const SavedCounter> counters) {
         for (const auto& counter : counters) {

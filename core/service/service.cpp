@@ -25,20 +25,18 @@ void Service::load() {
 }
 
 Service::Effects Service::edit(const std::function<Change(const Records&)>& plan) {
-    const std::lock_guard lock(editing_);
-    auto change = plan(records());
-    if (change == Change())
-        return {};
-    if (change.audit)
-        change.audit->at = now().wall;
-    if (share_)
-        share_(change);
-    return apply(change);
-}
-
-void Service::shareWith(std::function<void(const Change&)> share) {
-    const std::lock_guard lock(editing_);
-    share_ = std::move(share);
+    Effects effects;
+    group_->inTurn([&] {
+        const std::lock_guard lock(editing_);
+        auto change = plan(records());
+        if (change == Change())
+            return;
+        if (change.audit)
+            change.audit->at = now().wall;
+        group_->share(change);
+        effects = apply(change);
+    });
+    return effects;
 }
 
 void Service::applyShared(const Change& change) {

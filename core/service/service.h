@@ -2,6 +2,7 @@
 
 #include "core/limiter/clock.h"
 #include "core/limiter/in_force.h"
+#include "core/service/group.h"
 #include "core/service/notices.h"
 #include "core/service/service_error.h"
 #include "core/service/simulated_clients.h"
@@ -36,9 +37,10 @@ public:
     /// returns an empty Change if there is nothing to do.
     Effects edit(const std::function<Change(const Records&)>& plan);
 
-    /// `share` gets each of this node's changes before it is stored, and may refuse it with a ServiceError.
-    void shareWith(std::function<void(const Change&)> share);
-    /// Stores another node's change and puts it in force, unchecked. `share` may call it, to catch up first.
+    /// Makes this one of several nodes; null makes it alone again. Call it while no admin is at work.
+    void setGroup(Group* group) { group_ = group ? group : &alone_; }
+    Group& group() { return *group_; }
+    /// Stores another node's change and puts it in force, unchecked.
     void applyShared(const Change& change);
 
     /// Puts a change to simulated clients' bans or usage in force, and stores nothing.
@@ -67,6 +69,7 @@ public:
     /// The files that a backup copies.
     std::array<const DatabaseFile*, 2> files() const { return {&records_.file(), &usageStore_.file()}; }
 
+    DatabaseFile& recordFile() { return records_.file(); }
     Clock& clock() { return clock_; }
     InForce& inForce() { return inForce_; }
     Limiter& limiter() { return limiter_; }
@@ -95,8 +98,9 @@ private:
     UsageKeeper usage_;
     SimulatedClients simulated_;
 
-    std::recursive_mutex editing_;
-    std::function<void(const Change&)> share_;
+    Group alone_{*this};
+    Group* group_ = &alone_;
+    std::mutex editing_;
     mutable std::mutex banning_;
     std::vector<Ban> bans_;
     std::mutex counting_;

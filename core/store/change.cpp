@@ -84,6 +84,13 @@ void forEachField(Like<Change> auto& record, auto visit) {
     visit("audit", record.audit);
 }
 
+template <class Value>
+constexpr bool mayBeLeftOut = std::is_same_v<Value, json::value>;
+template <class Value>
+constexpr bool mayBeLeftOut<std::optional<Value>> = true;
+template <class Value>
+constexpr bool mayBeLeftOut<std::vector<Value>> = true;
+
 struct Packer {
     static json::value pack(const std::string& text) { return json::string(text); }
     static json::value pack(WallTime time) { return time.time_since_epoch().count(); }
@@ -115,7 +122,11 @@ struct Packer {
             return record;
         } else {
             json::object object;
-            forEachField(record, [&](std::string_view name, const auto& value) { object[name] = pack(value); });
+            // Redis holds a change for each record, so what is empty is left out.
+            forEachField(record, [&](std::string_view name, const auto& value) {
+                if (auto packed = pack(value); !packed.is_null() && (!packed.is_array() || !packed.get_array().empty()))
+                    object[name] = std::move(packed);
+            });
             return object;
         }
     }
@@ -158,10 +169,14 @@ struct Unpacker {
     }
     template <class Record>
     static void unpack(const json::value& from, Record& record) {
-        if constexpr (std::is_integral_v<Record>)
+        if constexpr (std::is_integral_v<Record>) {
             record = from.to_number<Record>();
-        else
-            forEachField(record, [&](std::string_view name, auto& value) { unpack(from.at(name), value); });
+        } else {
+            forEachField(record, [&]<class Value>(std::string_view name, Value& value) {
+                if (!mayBeLeftOut<Value> || from.as_object().contains(name))
+                    unpack(from.at(name), value);
+            });
+        }
     }
 };
 

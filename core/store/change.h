@@ -9,7 +9,7 @@ namespace penstock {
 struct Revision {
     std::int64_t number = 0; ///< From 1. The highest is in force.
     WallTime at;
-    std::string source; ///< "default", "api", "file" or "rollback".
+    std::string source; ///< "default", "api", "file", "rollback" or "join".
     std::string summary;
 
     bool operator==(const Revision&) const = default;

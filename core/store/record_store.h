@@ -15,6 +15,7 @@ public:
     std::vector<Key> apply(const Change& change);
 
     const DatabaseFile& file() const { return file_; }
+    DatabaseFile& file() { return file_; }
 
 private:
     DatabaseFile file_;

@@ -43,6 +43,14 @@ CREATE TABLE audit (
 -- The ledger outlives accounts and keys, and still has to name them.
 CREATE TABLE deleted_accounts (id INTEGER PRIMARY KEY, name TEXT NOT NULL) STRICT;
 CREATE TABLE deleted_keys (id INTEGER PRIMARY KEY, name TEXT NOT NULL) STRICT;
+
+-- These two are empty unless the folder has been one of several nodes.
+CREATE TABLE shared_records (
+  name TEXT PRIMARY KEY, version INTEGER NOT NULL, digest INTEGER NOT NULL
+) STRICT, WITHOUT ROWID;
+CREATE TABLE nodes (
+  id TEXT PRIMARY KEY, is_self INTEGER NOT NULL, name TEXT NOT NULL, last_seen INTEGER NOT NULL, entry TEXT NOT NULL
+) STRICT;
 )sql"};
 
 constexpr std::array usageSteps{R"sql(

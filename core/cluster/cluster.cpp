@@ -1,0 +1,207 @@
+#include "core/cluster/cluster.h"
+
+#include "core/cluster/cluster_report.h"
+#include "core/cluster/heartbeat.h"
+#include "core/cluster/penalty_sync.h"
+#include "core/cluster/redis_decider.h"
+#include "core/cluster/routine.h"
+#include "core/cluster/sharing_group.h"
+#include "core/policy/fault.h"
+#include "core/policy/text.h"
+#include "core/service/service.h"
+
+#include <spdlog/spdlog.h>
+
+namespace penstock {
+namespace {
+
+using namespace std::chrono_literals;
+
+GroupNode thisNode(const Service& service, std::uint16_t gatePort) {
+    return {.name = GroupNode::nameFor(std::to_string(gatePort)),
+            .version = PENSTOCK_VERSION,
+            .policyFile = printable(service.options().policyFile.string())};
+}
+
+} // namespace
+
+/// The parts, and the two threads that drive them: one must never be long from the heartbeat, and the other may take
+/// its time over records and refills.
+class Cluster::Member {
+public:
+    Member(Service& service, ClusterOptions options)
+        : service_(service), fallback_(options.fallback), server_(std::move(options.url)),
+          redis_(server_, service.clock()), roster_(service.recordFile(), thisNode(service, options.gatePort)),
+          messenger_(server_, redis_, health_, roster_, service.clock()),
+          records_(service, redis_, roster_.self().name), usage_(redis_, service.limiter(), service.clock()),
+          penalties_(service, messenger_), report_(service.notices()),
+          heartbeat_({service, server_, health_, backlog_, roster_, messenger_, records_}), group_(*this) {
+        messenger_.on<bool>(SharingGroup::editTopic, [this](bool) { keeper_.wake(); });
+        messenger_.on<std::vector<GroupNode>>("nodes", [this](const auto& nodes) {
+            roster_.learn(nodes);
+            return allNodes();
+        });
+    }
+
+    ~Member() {
+        service_.setGroup(nullptr);
+        redis_.shutDown();
+        if (!health_.isHealthy())
+            heartbeat_.shutDown();
+        pulse_.stop();
+        keeper_.stop();
+        messenger_.stop();
+        heartbeat_.leave();
+    }
+
+    void join() {
+        takeNews(heartbeat_.beatIfDue());
+        try {
+            if (!health_.isHealthy())
+                throw health_.lastError();
+            records_.catchUp();
+        } catch (const StoreError& error) {
+            if (error.state() == StoreState::Unusable)
+                throw InvalidInput("--redis", fmt::format("{} {}", server_.url().text(), error.what()));
+        }
+        roster_.save();
+        report_.update(view());
+        service_.setGroup(&group_);
+        pulse_.start(100ms, [this] { pulse(); });
+        keeper_.start(400ms, [this] { keep(); });
+    }
+
+    DeciderFactory deciders() { return redisDeciders({server_, fallback_, service_.limiter(), health_, backlog_}); }
+
+    void setGate(const std::string& url) {
+        roster_.setGate(url);
+        heartbeat_.hurry();
+        pulse_.wake();
+        mustGreet_ = true;
+        keeper_.wake();
+    }
+
+private:
+    class ReportingGroup final : public SharingGroup {
+    public:
+        explicit ReportingGroup(Member& member)
+            : SharingGroup({member.service_, member.redis_, member.health_, member.roster_, member.messenger_,
+                            member.records_, member.usage_}),
+              member_(member) {}
+
+        boost::json::value status() override { return member_.report_.status(member_.view()); }
+        void addMetrics(std::vector<Metric>& metrics) override { ClusterReport::addMetrics(member_.view(), metrics); }
+
+    private:
+        Member& member_;
+    };
+
+    ClusterView view() const {
+        return {.now = service_.now().wall,
+                .url = server_.url().text(),
+                .fallback = fallback_,
+                .failure = health_.isHealthy() ? std::nullopt : std::optional(health_.lastError()),
+                .isEvicting = heartbeat_.isEvicting(),
+                .fallbacks = backlog_.fallbacks,
+                .self = roster_.self(),
+                .others = roster_.others()};
+    }
+
+    std::vector<GroupNode> allNodes() const {
+        auto nodes = roster_.others();
+        nodes.push_back(roster_.self());
+        return nodes;
+    }
+
+    void takeNews(Heartbeat::News news) {
+        if (news.storeLostData)
+            mustRefill_ = true;
+        if (news.rejoined)
+            mustGreet_ = true;
+        if (news.storeLostData || news.rejoined)
+            keeper_.wake();
+    }
+
+    void pulse() {
+        report_.update(view()); // A failure that a gate thread met is told, however soon it is over.
+        takeNews(heartbeat_.beatIfDue());
+        report_.update(view());
+    }
+
+    /// Whatever fails here is tried again at the next step.
+    void keep() try {
+        if (!health_.isHealthy())
+            return;
+        // Records come first, so that no usage or penalty is passed on that a missed reset has cleared.
+        const auto keepUp = [this] {
+            records_.catchUp();
+            penalties_.announce(backlog_.takeSteps());
+        };
+        keepUp();
+        whileOwed(mustRefill_, [&] {
+            // More would only push out what is there.
+            usage_.refill(heartbeat_.isEvicting() ? UsageSync::Scope::Quotas : UsageSync::Scope::Everything, keepUp);
+        });
+        whileOwed(mustGreet_, [this] {
+            penalties_.exchange();
+            for (const auto& nodes : messenger_.ask<std::vector<GroupNode>>("nodes", allNodes(), {}).figures)
+                roster_.learn(nodes);
+        });
+        roster_.save();
+        service_.notices().clear(Notice::Kind::OutOfStep);
+    } catch (const std::exception& error) {
+        const auto* storeError = dynamic_cast<const StoreError*>(&error);
+        if (storeError && storeError->state() != StoreState::Unusable)
+            return; // The heartbeat reports it.
+        const auto message = fmt::format("This node cannot keep up with the group's changes: {}{}",
+                                         storeError ? "Redis " : "", error.what());
+        if (service_.notices().raise({Notice::Kind::OutOfStep, message, service_.now().wall}))
+            spdlog::error("{}", message);
+    }
+
+    static void whileOwed(std::atomic<bool>& isOwed, const std::function<void()>& job) {
+        try {
+            if (isOwed.exchange(false))
+                job();
+        } catch (...) {
+            isOwed = true;
+            throw;
+        }
+    }
+
+    Service& service_;
+    Fallback fallback_;
+    RedisServer server_;
+    StoreHealth health_;
+    Backlog backlog_;
+    RedisClient redis_;
+    Roster roster_;
+    Messenger messenger_;
+    RecordSync records_;
+    UsageSync usage_;
+    PenaltySync penalties_;
+    ClusterReport report_;
+    Heartbeat heartbeat_;
+    ReportingGroup group_;
+    std::atomic<bool> mustRefill_ = true; ///< At first, with whatever this node used before it joined.
+    std::atomic<bool> mustGreet_ = false;
+    Routine pulse_;
+    Routine keeper_;
+};
+
+Cluster::Cluster(Service& service, ClusterOptions options)
+    : member_(std::make_unique<Member>(service, std::move(options))) {
+    member_->join();
+}
+
+Cluster::~Cluster() = default;
+
+DeciderFactory Cluster::deciders() {
+    return member_->deciders();
+}
+
+void Cluster::setGate(const std::string& url) {
+    member_->setGate(url);
+}
+
+} // namespace penstock

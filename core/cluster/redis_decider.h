@@ -1,0 +1,23 @@
+#pragma once
+
+#include "core/cluster/backlog.h"
+#include "core/cluster/fallback.h"
+#include "core/cluster/redis_link.h"
+#include "core/gate/decider.h"
+
+namespace penstock {
+
+/// What a node's deciders share. All of it must outlive them.
+struct DeciderParts {
+    const RedisServer& server;
+    Fallback fallback;
+    Limiter& limiter;
+    StoreHealth& health;
+    Backlog& backlog;
+};
+
+/// Deciders that charge the counters in Redis, many requests to a round trip. The limiter's own table holds what was
+/// last seen of them: repeated refusals are answered from it, and so is everything while Redis is away.
+DeciderFactory redisDeciders(DeciderParts parts);
+
+} // namespace penstock

@@ -1,0 +1,86 @@
+-- Charges a batch of requests, each on all of its counters or on none. See charge_batch.h.
+--
+-- It knows no algorithm. For each counter the node says what it last saw, what that has become by now, and the ceiling
+-- that `used` must stay under. A "frame" is all of a counter but `used`. A counter runs until `used * perUnit` after
+-- its anchor, and matters for `linger` longer.
+--
+-- KEYS: the counters, request by request. ARGV: the packed plan, then the paces that it refers to.
+local call, pack, unpackFrom, KEYS, ARGV = redis.call, struct.pack, struct.unpack, KEYS, ARGV
+local COUNTER, NOTHING = '<dddBs', pack('<dddBs', 0, 0, 0, 1, '')
+local GRACE_MS, LONGEST_MS = 5000, 4e12
+
+local plan = ARGV[1]
+local deadline, at = unpackFrom('<d', plan)
+local clock = call('TIME')
+if clock[1] * 1e6 + clock[2] > deadline then
+  return redis.error_reply('LATE the node has stopped waiting')
+end
+
+local stored, written, reply = call('MGET', unpack(KEYS)), {}, {}
+local charged, uncharged, lifetime = {}, {}, {}
+local before = 0
+while before < #KEYS do
+  local now, cost, count
+  now, cost, count, at = unpackFrom('<ddH', plan, at)
+  local passes = true
+
+  for n = 1, count do
+    local seenAnchor, seenUsed, seenPrevious, seenPace, anchor, used, previous, pace
+    local ceiling, capacity, perUnit, linger, shadow
+    seenAnchor, seenUsed, seenPrevious, seenPace, anchor, used, previous, pace,
+      ceiling, capacity, perUnit, linger, shadow, at = unpackFrom('<dddHdddHddddB', plan, at)
+    pace, seenPace = ARGV[pace], ARGV[seenPace]
+    local value = written[KEYS[before + n]] or stored[before + n]
+    -- What the node remembers stands in for a counter that is gone, unless another node may have carried it over.
+    local known = seenPace == pace or seenPace == ''
+    local exact, sameFrame, unchanged, wasReset = true, false, false, 0
+
+    if value then
+      local keptAnchor, keptUsed, keptPrevious, keptReset, keptPace = unpackFrom(COUNTER, value)
+      local age, samePace = now - keptAnchor, keptPace == pace
+      local runs = age < keptUsed * perUnit
+      local asSeen = keptAnchor == seenAnchor and keptPrevious == seenPrevious and keptPace == seenPace
+      if asSeen and (keptUsed == seenUsed or keptUsed < seenUsed and keptReset == 0) then
+        -- The node is up to date, or remembers usage that Redis has lost.
+        known = true
+      elseif asSeen and samePace and keptUsed > seenUsed and seenUsed > 0 and age < seenUsed * perUnit then
+        -- Other requests have only added to it.
+        used = used + keptUsed - seenUsed
+      elseif samePace and runs then
+        -- Another request has moved it on. No frame holds more than `used + previous`.
+        known, exact = true, keptAnchor == anchor and keptPrevious == previous
+        ceiling = exact and ceiling or capacity - keptPrevious
+        anchor, used, previous = keptAnchor, keptUsed, keptPrevious
+      else
+        known = known and samePace and age >= keptUsed * perUnit + linger
+      end
+      sameFrame = samePace and anchor == keptAnchor and previous == keptPrevious
+      unchanged = sameFrame and used == keptUsed
+      wasReset = (runs or keptPace == '') and keptReset or 0
+    end
+
+    local fits = known and used + cost <= ceiling
+    passes = passes and (fits or shadow == 1 and known and exact)
+    charged[n] = fits and cost > 0 and pack(COUNTER, anchor, used + cost, previous, wasReset, pace)
+    uncharged[n] = known and not unchanged and used + previous > 0
+      and pack(COUNTER, anchor, used, previous, wasReset, pace)
+    lifetime[n] = (perUnit > 0 or not sameFrame) and anchor - now + (used + cost) * perUnit + linger
+  end
+
+  for n = 1, count do
+    local i, taken = before + n, passes and charged[n]
+    local key, value = KEYS[i], taken or uncharged[n]
+    if value then
+      written[key] = value
+      if lifetime[n] then
+        call('SET', key, value, 'PX', string.format('%d', math.min(lifetime[n] / 1000, LONGEST_MS) + GRACE_MS))
+      else
+        call('SET', key, value, 'KEEPTTL')
+      end
+    end
+    reply[2 * i - 1] = taken and '+' or passes and '=' or '-'
+    reply[2 * i] = value or written[key] or stored[i] or NOTHING
+  end
+  before = before + count
+end
+return table.concat(reply)

@@ -1,0 +1,47 @@
+#include "core/service/group.h"
+
+#include "core/service/service.h"
+
+namespace penstock {
+
+Gathered<SeriesSet> Group::series(const SeriesQuery& query) {
+    return {service_.stats().series(query, service_.now())};
+}
+
+Gathered<ClientPage> Group::clients(const ClientQuery& query) {
+    return {service_.stats().clients(query, service_.now())};
+}
+
+Gathered<std::optional<ClientActivity>> Group::activityOf(const ClientId& client) {
+    return {service_.stats().activityOf(client, service_.now())};
+}
+
+Gathered<std::vector<RefusalRun>> Group::refusals(const RefusalQuery& query) {
+    return {service_.stats().refusals(query)};
+}
+
+bool Group::watch(const ClientId& client) {
+    return service_.stats().watch(client, service_.now());
+}
+
+void Group::unwatch(const ClientId& client) {
+    service_.stats().unwatch(client);
+}
+
+MissingNodes Group::scanLedger(const LedgerScan& scan, std::optional<std::chrono::hours>, const LedgerVisitor& visit) {
+    service_.saveRecentUsage();
+    service_.usage().store().scanLedger(scan, visit);
+    // A folder that has been one of several holds only its own part, even when it is opened alone.
+    MissingNodes others;
+    const auto database = service_.recordFile().read();
+    for (auto rows = database->query("SELECT name FROM nodes WHERE NOT is_self AND last_seen >= ?", {scan.range.from});
+         rows.next();)
+        others.push_back(rows.text(0));
+    return others;
+}
+
+std::vector<std::optional<WallTime>> Group::lastUse(std::span<const KeyId> keys) {
+    return service_.usage().store().lastUse(keys);
+}
+
+} // namespace penstock
