@@ -8,12 +8,22 @@ namespace penstock::test {
 class SharingTest : public QObject {
     Q_OBJECT
 
+    /// A group that hands each of the service's changes to a function.
+    struct Listener : Group {
+        Listener(Service& service, std::function<void(const Change&)> hear) : Group(service), hear(std::move(hear)) {
+            service.setGroup(this);
+        }
+        void share(const Change& change) override { hear(change); }
+
+        std::function<void(const Change&)> hear;
+    };
+
 private slots:
     void anotherServiceThatIsToldEachChangeEndsUpTheSame() {
         FreshService here;
         FreshService there;
-        here.service.shareWith(
-            [&](const Change& change) { there.service.applyShared(parseChange(serialise(change))); });
+        const Listener group(here.service,
+                             [&](const Change& change) { there.service.applyShared(parseChange(serialise(change))); });
         const auto now = there.service.now();
 
         auto tier = Document::fromJson(R"({"limits": [{"requests": 1, "per": "1h"}]})");
@@ -38,14 +48,15 @@ private slots:
 
     void aChangeThatCannotBeSharedIsNotMade() {
         FreshService node;
-        node.service.shareWith([](const Change&) { throw ServiceError(ServiceError::Kind::Unavailable, "away"); });
+        const Listener group(node.service,
+                             [](const Change&) { throw ServiceError(ServiceError::Kind::Unavailable, "away"); });
         QVERIFY_THROWS_EXCEPTION(ServiceError, node.createKey("Acme", "pro"));
         QCOMPARE(node.service.totals().keys, 0);
     }
 
     void whatIsDoneToSimulatedClientsIsNeitherSharedNorStored() {
         FreshService node;
-        node.service.shareWith([](const Change&) { QFAIL("shared"); });
+        const Listener group(node.service, [](const Change&) { QFAIL("shared"); });
         const auto client = *ClientId::parse("sim:203.0.113.7");
         const auto access = [&] {
             return node.service.snapshot()->identityOf(client, node.service.now().wall)->access;

@@ -46,6 +46,12 @@ CREATE TABLE deleted_accounts (id INTEGER PRIMARY KEY, name TEXT NOT NULL) STRIC
 INSERT INTO deleted_accounts VALUES(4141955365160178549,'gone');
 CREATE TABLE deleted_keys (id INTEGER PRIMARY KEY, name TEXT NOT NULL) STRICT;
 INSERT INTO deleted_keys VALUES(4141955365160178549,'gone');
+CREATE TABLE shared_records (
+  name TEXT PRIMARY KEY, version INTEGER NOT NULL, digest INTEGER NOT NULL
+) STRICT, WITHOUT ROWID;
+CREATE TABLE nodes (
+  id TEXT PRIMARY KEY, is_self INTEGER NOT NULL, name TEXT NOT NULL, last_seen INTEGER NOT NULL, entry TEXT NOT NULL
+) STRICT;
 CREATE INDEX accounts_by_name ON accounts (folded);
 CREATE INDEX accounts_by_tier ON accounts (tier, folded);
 CREATE INDEX keys_by_name ON keys (folded, id, words);
