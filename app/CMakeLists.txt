@@ -12,3 +12,9 @@ add_executable(penstock
   traffic_commands.cpp live_simulation.cpp)
 target_link_libraries(penstock PRIVATE Penstock::command_line Penstock::traffic spdlog::spdlog)
 penstock_defaults(penstock)
+
+if(PENSTOCK_CONSOLE)
+  add_executable(penstock-console console_main.cpp)
+  target_link_libraries(penstock-console PRIVATE Penstock::command_line Penstock::ui_shell)
+  penstock_defaults(penstock-console)
+endif()

@@ -6,4 +6,4 @@ penstock_library(ui_models MOC
     engine_host.cpp
     live_series.cpp client_records.cpp client_lists.cpp key_lists.cpp history_lists.cpp ledger.cpp
     key_import.cpp transfers.cpp probe.cpp workspace.h
-  PUBLIC Penstock::client Penstock::traffic $<TARGET_NAME_IF_EXISTS:Penstock::engine> Qt6::Network)
+  PUBLIC Penstock::client Penstock::traffic Penstock::engine Qt6::Network)

@@ -5,7 +5,33 @@
 
 #include <boost/json/serialize.hpp>
 
+#include <algorithm>
+
 namespace penstock::ui {
+namespace {
+
+bool holds(const boost::json::array& list, const boost::json::value& item) {
+    return std::find(list.begin(), list.end(), item) != list.end();
+}
+
+/// An item that both changed comes out twice, for the admin to choose between.
+boost::json::array mergedList(const boost::json::array& base, const boost::json::array& mine,
+                              const boost::json::array& theirs) {
+    boost::json::array list;
+    for (const auto& item : mine)
+        if (!holds(base, item) || holds(theirs, item))
+            list.push_back(item);
+    auto next = list.begin();
+    for (const auto& item : theirs) {
+        if (holds(list, item))
+            next = std::find(list.begin(), list.end(), item) + 1;
+        else if (!holds(base, item))
+            next = list.insert(next, item) + 1;
+    }
+    return list;
+}
+
+} // namespace
 
 Json Json::operator[](std::string_view name) const {
     const auto* member = value_ && value_->is_object() ? value_->get_object().if_contains(name) : nullptr;
@@ -64,6 +90,9 @@ JsonObject merged(const JsonObject& base, const JsonObject& mine, JsonObject the
         auto& result = theirs[member.key()];
         if (before && before->is_object() && member.value().is_object() && result.is_object())
             result = merged(before->get_object(), member.value().get_object(), result.get_object());
+        else if (member.value().is_array() && result.is_array())
+            result = mergedList(before && before->is_array() ? before->get_array() : boost::json::array(),
+                                member.value().get_array(), result.get_array());
         else
             result = member.value();
     }

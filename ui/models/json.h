@@ -48,7 +48,7 @@ inline boost::json::value jsonText(const QString& text) {
     return boost::json::string(text.toStdString());
 }
 
-/// `theirs`, with what `mine` changed from `base`. Where both changed one thing, `mine` wins.
+/// `theirs`, with what `mine` changed from `base`. Lists keep what either added. Where both set one value, `mine` wins.
 JsonObject merged(const JsonObject& base, const JsonObject& mine, JsonObject theirs);
 
 } // namespace penstock::ui
