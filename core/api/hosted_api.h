@@ -15,7 +15,7 @@ struct HostedOptions {
     Duration answerTimeout = std::chrono::seconds(30);
     /// Past either of these, for each server thread, further requests get 503. Requests that a handler has yet to
     /// answer count even after their clients have left.
-    std::size_t maxPendingRequests = 4096;
+    std::size_t maxPendingRequests = 16'384;
     std::uint64_t maxPendingBytes = 256 << 20;
     /// Sees each head before any of its body is read, and may refuse it. Called on the server's threads.
     std::function<std::optional<Refusal>(const RequestHead&)> screen;

@@ -217,7 +217,9 @@ Connection::Wait Connection::currentWait() const {
         return Wait::Client;
     if (phase_ != Phase::Exchange)
         return hadRequest_ && stream_.input().empty() ? Wait::Request : Wait::RestOfHead;
-    const bool readsBody = exchange_.bodyPending_ && (!exchange_.handler_ || exchange_.handler_->wantsBody());
+    if (exchange_.stage_ == Exchange::Stage::Finished)
+        return Wait::RestOfHead; // A body that is only skipped earns no more patience than a head.
+    const bool readsBody = exchange_.bodyPending_ && exchange_.handler_ && exchange_.handler_->wantsBody();
     return readsBody ? Wait::Client : Wait::Backend;
 }
 

@@ -22,13 +22,18 @@ private slots:
     void aHeadMustBeWholeInTimeHoweverItTrickles() {
         TestGate gate(sampleApi(), anonymousPolicy(9), guardedBy({.headTime = 500ms}));
         Wire silent = gate.connect();
-        Wire slow = gate.connect();
-        slow.send("GET /");
-        int drips = 0;
-        for (; drips < 300 && slow.staysSilent(50ms); ++drips)
-            slow.send("a");
-        QVERIFY(drips < 300);
-        COMPARE_TEXT(slow.readToEnd() + silent.readToEnd(), "");
+        for (const bool inSkippedBody : {false, true}) {
+            Wire slow = gate.connect();
+            if (inSkippedBody)
+                slow.get("/_penstock/healthz", "Content-Length: 1000\r\n");
+            slow.send("GET /");
+            int drips = 0;
+            for (; drips < 300 && slow.staysSilent(50ms); ++drips)
+                slow.send("a");
+            QVERIFY(drips < 300);
+            COMPARE_TEXT(slow.readToEnd(), "");
+        }
+        COMPARE_TEXT(silent.readToEnd(), "");
     }
 
     void idleConnectionsAndStalledBodiesAreClosed() {

@@ -1,3 +1,5 @@
+#include "core/gate/checkpoint.h"
+#include "core/gate/connection.h"
 #include "core/gate/forward_auth.h"
 #include "core/policy/text.h"
 #include "tests/gate/fixtures.h"
@@ -6,6 +8,7 @@
 #include <QStandardPaths>
 
 #include <absl/strings/str_replace.h>
+#include <sys/socket.h>
 
 #include <fstream>
 
@@ -97,6 +100,23 @@ class ForwardAuthTest : public QObject {
                                anonymousPolicy(5, "[tiers.inside]\nlimits = []\n"
                                                   "[[routes]]\npath = '/dear'\nmethods = ['POST']\ncost = 3");
 
+    /// Serves one request over a socket pair, as if it came from `peer`.
+    static HttpMessage askFrom(const char* peer, TestGate& gate, std::string_view question) {
+        std::array<int, 2> ends{};
+        socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0, ends.data());
+        Wire proxy{Descriptor(ends[0])};
+        proxy.send(question).closeSending();
+
+        Checkpoint checkpoint({gate.inForce, gate.clock, gate.stats, localDeciders(gate.limiter), *gate.backend}, {});
+        EventLoop loop(gate.clock);
+        const auto worker = checkpoint.makeWorker(loop);
+        const Guards guards;
+        Connection connection(loop, Descriptor(ends[1]), {}, *Address::parse(peer), guards, *worker,
+                              [&] { loop.stop(); });
+        loop.run();
+        return proxy.readMessage();
+    }
+
 private slots:
     void eachStyleReadsOnlyItsOwnFields() {
         const std::string nginxs = "X-Original-Method: POST\r\nX-Original-URI: /DEAR/?a\r\n";
@@ -127,6 +147,15 @@ private slots:
         Wire proxy = gate.connect();
         QCOMPARE(proxy.get("/", "X-Forwarded-Uri: /\r\nContent-Length: 10\r\n").status(), 200);
         COMPARE_TEXT(proxy.readToEnd(), "");
+    }
+
+    void aProxyBeyondLoopbackMustBeTrusted() {
+        TestGate gate(makeForwardAuth(ForwardAuthStyle::Caddy), "trusted_proxies = ['192.0.2.0/24']\n" + policy);
+        const auto question = request("GET", "/", "X-Forwarded-For: 203.0.113.7\r\nX-Forwarded-Uri: /\r\n");
+        COMPARE_TEXT(askFrom("192.0.2.1", gate, question)["X-Penstock-Client"], "203.0.113.7");
+        COMPARE_TEXT(askFrom("198.51.100.1", gate, question).code(), "UNTRUSTED_PROXY");
+        QCOMPARE(askFrom("198.51.100.1", gate, request("GET", "/_penstock/quota")).status(), 403);
+        QCOMPARE(askFrom("198.51.100.1", gate, request("GET", "/_penstock/healthz")).status(), 200);
     }
 
     void theRecipesWork_data() {
