@@ -9,6 +9,7 @@
 
 #include <boost/json/value_from.hpp>
 #include <fmt/format.h>
+#include <malloc.h>
 
 namespace penstock {
 namespace {
@@ -73,7 +74,10 @@ void addKeyFileRoutes(AdminRouter& router, Service& service) {
         const auto order = !dates                 ? DateOrder::Unknown
                            : dates == "day-first" ? DateOrder::DayFirst
                                                   : DateOrder::MonthFirst;
-        return ApiAnswer::json(importJson(importKeys(service, request.body, order, flagParameter(request, "dry_run"))));
+        auto answer =
+            ApiAnswer::json(importJson(importKeys(service, request.body, order, flagParameter(request, "dry_run"))));
+        malloc_trim(0); // The rows took several times what their keys do, and malloc would keep it all.
+        return answer;
     });
     router.add("GET", "/v1/keys/export", [&](const ApiRequest&) {
         return ApiAnswer{200, "text/csv; charset=utf-8", exportKeys(service)};

@@ -1,6 +1,7 @@
 #include "core/service/bans.h"
 
 #include "core/policy/text.h"
+#include "core/service/accounts.h"
 #include "core/service/clients.h"
 #include "core/service/fields.h"
 #include "core/service/record_json.h"
@@ -52,6 +53,8 @@ Ban createBan(Service& service, Document& document) {
     service.edit([&](const Records& records) {
         try {
             ban.target = findTarget(service, records, *target);
+            if (ban.target.account())
+                findAccount(service, records, ban.target);
         } catch (const ServiceError& error) {
             if (error.kind() != ServiceError::Kind::NotFound)
                 throw;

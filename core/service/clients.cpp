@@ -83,7 +83,7 @@ std::optional<Account> lookUpAccount(const Records& records, std::string_view te
 ClientId findTarget(const Service& service, const Records& records, std::string_view text) {
     text = trimmed(text);
     if (const auto client = ClientId::parse(text)) {
-        if (client->account())
+        if (client->account() && nameOfClient(service, records, *client) == client->text())
             findAccount(service, records, *client);
         return *client;
     }

@@ -11,7 +11,7 @@ namespace penstock {
 std::optional<Account> lookUpAccount(const Records& records, std::string_view text);
 
 /// An account or an address range: from its id, a key's id or hint, or an account's or key's name.
-/// Throws ServiceError if that names none or several.
+/// Throws ServiceError if that names none or several. An id may be that of an account that is gone.
 ClientId findTarget(const Service& service, const Records& records, std::string_view text);
 /// The same, but one client: an IPv6 address stands for its network, and a wider range is refused.
 ClientId findClient(const Service& service, const Records& records, std::string_view text);

@@ -41,28 +41,33 @@ public:
     Explainer(Service& service, std::string_view text)
         : service_(service), records_(service.records()), snapshot_(service.snapshot()), now_(service.now()),
           client_(findClient(service, records_, text)) {
-        if (client_.account())
-            account_ = findAccount(service, records_, client_);
+        if (const auto* id = client_.account())
+            account_ = client_.simulated ? service.simulated().account(*id) : records_.account(*id);
         if (account_ && !client_.simulated)
             keys_ = records_.keys({.limit = mostKeysExplained}, {.account = account_->id}).items;
     }
 
     boost::json::object answer(TimeRange range) {
-        const auto identity = identityWith(std::nullopt);
+        // A simulated account has just one key, which is in no list.
+        const auto soleKey = client_.simulated && account_ ? std::optional(ownKeyId(account_->id)) : std::nullopt;
+        const auto identity = snapshot_->identityOf(client_, now_.wall, soleKey);
+        const auto activity = service_.group().activityOf(client_).figures;
         const auto name = nameOfClient(service_, records_, client_);
-        say("{} is on the tier {}.", name, *identity.tier->name);
+        if (identity)
+            say("{} is on the tier {}.", name, *identity->tier->name);
+        else
+            say("{} {}.", name, client_.simulated ? "was part of a run that has ended" : "has been deleted");
         if (snapshot_->policy().mode == Mode::Observe)
             say("The policy only observes, so nothing is refused for its rate.");
 
-        const auto activity = service_.group().activityOf(client_).figures;
-        auto object = clientJson(client_, name, identity.tier->name);
+        auto object = clientJson(client_, name, identity ? identity->tier->name : activity ? activity->tier : Name());
         object["watched"] = activity && activity->watched;
         object["account"] =
             account_ ? boost::json::value(accountJson(records_, *account_, client_.simulated)) : nullptr;
         object["bans"] = bans();
         object["keys"] = keys();
-        object["penalty"] = penalty(identity);
-        object["limits"] = limits(identity);
+        object["penalty"] = identity ? penalty(*identity) : nullptr;
+        object["limits"] = identity ? limits(*identity) : boost::json::array();
         object["activity"] = activity ? boost::json::value(activityJson(service_, records_, *activity)) : nullptr;
         const auto runs = service_.group().refusals({client_, range.from, range.to});
         object["refusals"] = refusals(runs.figures, range);
@@ -77,13 +82,6 @@ private:
     template <class... Parts>
     void say(fmt::format_string<Parts...> sentence, Parts&&... parts) {
         summary_.emplace_back(fmt::format(sentence, std::forward<Parts>(parts)...));
-    }
-
-    Identity identityWith(std::optional<KeyId> key) const {
-        const auto identity = snapshot_->identityOf(client_, now_.wall, key);
-        if (!identity)
-            throw ServiceError(ServiceError::Kind::NotFound, "There is no account " + client_.text());
-        return *identity;
     }
 
     boost::json::array bans() {
@@ -169,8 +167,11 @@ private:
     boost::json::array limits(const Identity& identity) {
         boost::json::array list;
         addLimits(list, identity, nullptr);
-        for (const auto& owned : keys_)
-            addLimits(list, identityWith(owned.key.id), &owned.key);
+        for (const auto& owned : keys_) {
+            auto withKey = identity;
+            withKey.key = owned.key.id;
+            addLimits(list, withKey, &owned.key);
+        }
         if (list.empty())
             say("It has no limits.");
         return list;

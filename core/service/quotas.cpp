@@ -39,8 +39,11 @@ absl::flat_hash_set<QuotaHolder> currentHolders(Service& service) {
     const ClientQuery others{
         .limit = std::numeric_limits<std::uint32_t>::max(),
         .filter = [](const ClientId& client, Name) { return client.simulated || client.network(); }};
-    for (const auto& activity : service.stats().clients(others, service.now()).items)
+    for (const auto& activity : service.stats().clients(others, service.now()).items) {
         holders.insert({activity.client});
+        if (const auto* simulated = activity.client.account())
+            holders.insert({activity.client, ownKeyId(*simulated)});
+    }
     return holders;
 }
 
@@ -53,7 +56,7 @@ std::vector<QuotaUse> usesOf(Service& service, const Snapshot& snapshot, const Q
         return {};
     auto claim = snapshot.claimAllLimits(*identity);
     claim.mode = Mode::Observe; // What was used is the question, not what a penalty has left of it.
-    const auto subject = holder.key ? Subject::of(*holder.key) : Subject::of(holder.client);
+    const auto subject = holder.key ? Subject::of(*holder.key, holder.client.simulated) : Subject::of(holder.client);
     const auto standings = service.limiter().standings(claim, now);
     std::vector<QuotaUse> uses;
     for (std::size_t i = 0; i < standings.size(); ++i)

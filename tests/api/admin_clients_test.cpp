@@ -27,6 +27,12 @@ private slots:
                     std::string::npos);
         }
         QCOMPARE(textAt(engine.get("/v1/explain?client=Acme+Ltd&to=2001-01-01T00:00:00+01:00"), "/refusals"), "[]");
+
+        engine.call("DELETE", "/v1/accounts/" + key.account);
+        const auto gone = engine.get("/v1/explain?client=" + key.account);
+        QCOMPARE(textAt(gone, "/summary/0"), "Acme Ltd has been deleted.");
+        QCOMPARE(textAt(gone, "/refusals/0/count"), "2");
+        QCOMPARE(engine.send("POST", "/v1/bans", R"({"target": ")" + key.account + R"("})").status, 422);
     }
 
     void aNameThatSeveralHaveListsThem() {
@@ -81,6 +87,32 @@ private slots:
         QCOMPARE(textAt(engine.get("/v1/clients?sort=refused"), "/items/0/refused"), "2");
         QCOMPARE(textAt(engine.get("/v1/clients?search=acm"), "/total"), "1");
         QCOMPARE(textAt(engine.get("/v1/clients?tier=anonymous"), "/total"), "1");
+    }
+
+    void simulatedClientsAreManagedLikeRealOnesAndLeaveNothing() {
+        TestEngine engine;
+        engine.call("PUT", "/v1/tiers/free", stacked);
+        const auto audit = engine.get("/v1/audit");
+        engine.call("POST", "/v1/simulation", R"({"lease": "1m", "scenario":
+            {"duration": "10m", "clients": [{"name": "bot", "tier": "free", "rate": "50/s"}]}})");
+        const auto bot = [&](std::string_view pointer) {
+            return textAt(engine.send("GET", "/v1/explain?client=bot").json, pointer);
+        };
+        QTRY_COMPARE_WITH_TIMEOUT(bot("/refusals/0/limit"), "hourly", 30'000);
+        QCOMPARE(bot("/limits/0/remaining"), "0");
+
+        engine.call("POST", "/v1/resets", R"({"client": "bot"})");
+        QTRY_COMPARE_WITH_TIMEOUT(bot("/activity/admitted"), "5", 30'000);
+        engine.call("PATCH", "/v1/accounts/" + bot("/client"), R"({"tier": "pro"})");
+        QTRY_VERIFY_WITH_TIMEOUT(std::stoi(bot("/activity/admitted")) > 5, 30'000);
+        engine.call("POST", "/v1/bans", R"({"target": "bot"})");
+        QTRY_COMPARE_WITH_TIMEOUT(bot("/refusals/0/code"), "BLOCKED", 30'000);
+
+        engine.call("DELETE", "/v1/simulation");
+        QCOMPARE(bot("/refusals/0/code"), "BLOCKED");
+        for (const auto* list : {"/v1/bans", "/v1/accounts", "/v1/usage"})
+            QCOMPARE(textAt(engine.get(list), "/items"), "[]");
+        QVERIFY(engine.get("/v1/audit") == audit);
     }
 
     void pointsOutAProxyThatIsNotTrusted() {

@@ -34,8 +34,8 @@ private slots:
         QTest::addColumn<QString>("to");
         QTest::newRow("cut short") << "}}"
                                    << "";
-        QTest::newRow("a missing field") << "\"deleted_keys\""
-                                         << "\"other\"";
+        QTest::newRow("a value of another kind") << "\"enabled\":false"
+                                                 << "\"enabled\":0";
         QTest::newRow("a bad id") << "acct_ffff"
                                   << "acct_gggg";
         QTest::newRow("a bad hash") << "\"hash\":\""
