@@ -71,6 +71,9 @@ std::string_view takeLastWord(std::string_view& text) {
 std::optional<Address> addressInWord(std::string_view word) {
     if (const auto address = Address::parseLoosely(word))
         return address;
+    // Docker Compose ends its prefix's colour right before the line.
+    if (word.starts_with("\x1b["))
+        return Address::parseLoosely(word.substr(word.find('m') + 1));
     // grep puts a file's name and a colon before each line, and some formats quote the address.
     if (word.size() > 2 && word.front() == '"' && word.back() == '"')
         return Address::parseLoosely(word.substr(1, word.size() - 2));

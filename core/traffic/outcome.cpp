@@ -49,16 +49,19 @@ TrafficTally& TrafficTally::operator+=(const TrafficTally& other) {
     return *this;
 }
 
+void TrafficSeries::widen() {
+    const auto wider = widerStep(step);
+    const auto factor = static_cast<std::size_t>(wider / step);
+    std::vector<Point> merged((points.size() + factor - 1) / factor);
+    for (std::size_t i = 0; i < points.size(); ++i)
+        addPoint(merged[i / factor], points[i]);
+    points = std::move(merged);
+    step = wider;
+}
+
 void TrafficSeries::cover(Duration length) {
-    while (length > step * std::int64_t{maxPoints}) {
-        const auto wider = widerStep(step);
-        const auto factor = static_cast<std::size_t>(wider / step);
-        std::vector<Point> merged((points.size() + factor - 1) / factor);
-        for (std::size_t i = 0; i < points.size(); ++i)
-            addPoint(merged[i / factor], points[i]);
-        points = std::move(merged);
-        step = wider;
-    }
+    while (length > step * std::int64_t{maxPoints})
+        widen();
     points.resize(std::max(points.size(), static_cast<std::size_t>((length + step - Duration(1)) / step)));
 }
 

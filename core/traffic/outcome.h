@@ -45,6 +45,8 @@ struct TrafficSeries {
     /// Makes it reach `length` after the start. Series of one length have one step.
     void cover(Duration length);
     void count(Duration sinceStart, Fate fate);
+    /// Merges points into those of the next round step.
+    void widen();
     /// Both must cover the same length.
     TrafficSeries& operator+=(const TrafficSeries& other);
     bool operator==(const TrafficSeries&) const = default;

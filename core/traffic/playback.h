@@ -16,10 +16,11 @@ public:
         const auto& events = recording_.events();
         for (std::size_t played = 0; played < events.size(); ++played) {
             const auto& event = events[played];
-            if (played % 1024 == 0) {
+            if (played % 256 == 0) {
                 limiter_.sweep(Now::at(event.time));
                 reportTo(progress, static_cast<double>(played) / static_cast<double>(events.size()));
             }
+            __builtin_prefetch(&recording_.sources()[recording_.sourceAhead(event, 8)]);
             visit(event, claimOf(event));
         }
     }

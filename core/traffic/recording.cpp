@@ -86,6 +86,14 @@ private:
 
     std::uint32_t numberOf(const Source& source) {
         auto& sources = recording_.sources_;
+        // The usual source is its own key, which saves a cache miss for each line.
+        if (source.isBareIpv4()) {
+            const auto [known, added] = knownIpv4_.try_emplace(static_cast<std::uint32_t>(source.address.low),
+                                                               static_cast<std::uint32_t>(sources.size()));
+            if (added)
+                sources.push_back(source);
+            return known->second;
+        }
         sources.push_back(source);
         const auto [known, added] = knownSources_.insert(static_cast<std::uint32_t>(sources.size() - 1));
         if (!added)
@@ -113,6 +121,7 @@ private:
 
     Recording& recording_;
     LogLineParser parser_;
+    absl::flat_hash_map<std::uint32_t, std::uint32_t> knownIpv4_;
     decltype(positionsBy(SourceAt{})) knownSources_;
     absl::flat_hash_set<std::string> tiers_;
     absl::flat_hash_map<std::vector<RouteMatch>, std::uint32_t> knownRoutes_;
@@ -155,11 +164,12 @@ ClientId Recording::clientOf(const Source& source, std::size_t policy) const {
 ClientNumbers::ClientNumbers(const Recording& recording, std::size_t policy) {
     const auto& sources = recording.sources();
     auto firsts = positionsBy([&](std::uint32_t source) { return recording.clientOf(sources[source], policy); });
-    firsts.reserve(sources.size());
+
     ofSource.reserve(sources.size());
     for (std::uint32_t source = 0; source < sources.size(); ++source) {
-        const auto [first, added] = firsts.insert(source);
-        ofSource.push_back(added ? static_cast<std::uint32_t>(firstSource.size()) : ofSource[*first]);
+        const auto first = sources[source].isBareIpv4() ? source : *firsts.insert(source).first;
+        const bool added = first == source;
+        ofSource.push_back(added ? static_cast<std::uint32_t>(firstSource.size()) : ofSource[first]);
         if (added)
             firstSource.push_back(source);
     }

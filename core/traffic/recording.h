@@ -3,6 +3,7 @@
 #include "core/limiter/snapshot.h"
 #include "core/traffic/replay.h"
 
+#include <algorithm>
 #include <deque>
 
 namespace penstock {
@@ -17,6 +18,9 @@ public:
         AccountId account; ///< 0 for none, as is `key`.
         KeyId key;
         Name tier; ///< The account's, at the time.
+
+        /// Then no other source is the same client.
+        bool isBareIpv4() const { return !account.value && address.isV4(); }
 
         bool operator==(const Source&) const = default;
         template <class Hasher>
@@ -45,6 +49,10 @@ public:
     const std::vector<LogFileSummary>& files() const { return files_; }
     const std::deque<Source>& sources() const { return sources_; }
     const std::vector<Event>& events() const { return events_; }
+    /// The source of a request a little after this one, whose records are worth fetching into the cache now.
+    std::uint32_t sourceAhead(const Event& event, std::ptrdiff_t distance) const {
+        return (&event + std::min(distance, &events_.back() - &event))->source;
+    }
     const Destination& destination(const Event& event) const { return destinations_[event.destination]; }
     const Snapshot& snapshot(std::size_t policy) const { return snapshots_[policy]; }
 

@@ -63,6 +63,8 @@ ReplayResult replayUnder(const Recording& recording, std::size_t policy, std::ve
     MainCauses mainCauses;
     Playback playback(recording, policy);
     playback.play(progress, [&](const Recording::Event& event, const Claim& claim) {
+        __builtin_prefetch(&numbers.ofSource[recording.sourceAhead(event, 16)]);
+        __builtin_prefetch(&result.clients[numbers.ofSource[recording.sourceAhead(event, 8)]].requests);
         const auto decision = playback.decide(claim, event.time);
         const auto fate = fateOf(decision.verdict);
         const auto number = numbers.ofSource[event.source];
@@ -127,6 +129,13 @@ std::vector<std::string> warningsAbout(const Recording& recording, std::span<con
                 warnings.push_back(fmt::format("The log has accounts on the tier {}, which the {}policy lacks, so they "
                                                "were replayed as anonymous.",
                                                inQuotes(tier), &policy == policies.data() ? "" : "other "));
+    const auto needsKeys = [](const Policy& policy) {
+        const auto keyed = [](const Route& route) { return route.requireKey == true; };
+        return policy.requireKey || std::any_of(policy.routes.begin(), policy.routes.end(), keyed);
+    };
+    if (tiers.empty() && std::any_of(policies.begin(), policies.end(), needsKeys))
+        warnings.emplace_back("The log names no keys, as only Penstock's own does, so every request that needs one "
+                              "counts as denied.");
     const auto fromProxies = std::count_if(recording.events().begin(), recording.events().end(),
                                            [&](const auto& event) { return proxied[event.source]; });
     if (fromProxies > 0)

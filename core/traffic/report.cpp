@@ -8,6 +8,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
 namespace penstock {
 namespace {
@@ -64,22 +65,20 @@ void addCharts(Report::Section& section, Report::Chart chart, const TrafficSerie
     section.charts.push_back(chart);
     if (!other)
         return;
-    for (const auto* series : std::array<const TrafficSeries*, 2>{&chart.series, other})
-        for (const auto& point : series->points)
-            chart.ceiling = std::max(chart.ceiling, static_cast<double>(point.admitted + point.refused));
-    section.charts.back().ceiling = chart.ceiling;
+    section.charts.back().twin = *other;
     section.charts.back().title += ", under the policy";
     chart.title += ", under the other policy";
-    chart.series = *other;
+    chart.twin = std::exchange(chart.series, *other);
     section.charts.push_back(std::move(chart));
 }
 
 Report::Section causesSection(std::string heading) {
-    return {.heading = std::move(heading), .columns = {{"Limit"}, {"Route"}, {"Requests", true}, {"Effect"}}};
+    return {.heading = std::move(heading), .columns = {{"Limit"}, {"Route"}, {"Effect"}, {"Requests", true}}};
 }
 
 std::vector<std::string> causeRow(const RefusalCause& cause) {
-    return {cause.limit, cause.route, withCommas(cause.requests), cause.shadow ? "counted, not refused" : "refused"};
+    return {cause.limit, cause.route.empty() ? "-" : cause.route, cause.shadow ? "counted, not refused" : "refused",
+            withCommas(cause.requests)};
 }
 
 Report::Section shiftsSection(const std::vector<Shift>& shifts, std::size_t maxRows) {

@@ -20,7 +20,7 @@ struct Report {
         TrafficSeries series;
         Duration length{};
         std::optional<WallTime> start; ///< Absent to label the axis with the time elapsed.
-        double ceiling = 0;            ///< Requests a step that the axis must reach, so that a pair shares a scale.
+        TrafficSeries twin;            ///< That of the chart beside it, if they are to share a scale.
     };
     struct Section {
         std::string heading;

@@ -14,6 +14,7 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr int chartHeight = 230;
+constexpr int thinnestBar = 3;
 constexpr double plotLeft = 56;
 constexpr double plotTop = 26;
 constexpr double plotBottom = 192;
@@ -42,11 +43,15 @@ std::string axisCount(double count) {
 
 class ChartDrawing {
 public:
-    ChartDrawing(const Report::Chart& chart, int width)
-        : chart_(chart), right_(width - 28), length_(std::max<Duration>(chart.length, chart.series.step)) {
-        double highest = std::max(chart.ceiling, 1.0);
-        for (const auto& point : chart.series.points)
-            highest = std::max(highest, static_cast<double>(point.admitted + point.refused));
+    ChartDrawing(Report::Chart chart, int width)
+        : chart_(std::move(chart)), right_(width - 28), length_(std::max(chart_.length, chart_.series.step)) {
+        double highest = 1;
+        for (auto* series : {&chart_.series, &chart_.twin}) {
+            while (std::ssize(series->points) * thinnestBar > width)
+                series->widen();
+            for (const auto& point : series->points)
+                highest = std::max(highest, static_cast<double>(point.admitted + point.refused));
+        }
         gridStep_ = roundStepAbove(highest / 4);
         top_ = std::ceil(highest / gridStep_) * gridStep_;
 
@@ -115,26 +120,19 @@ private:
         add(R"(V{}Z"/>)", plotBottom);
     }
 
-    /// Browsers show a shape's <title> under the pointer. Each covers enough points to be easy to hit.
+    /// Browsers show a shape's <title> under the pointer.
     void drawHoverTargets() {
-        const auto& points = chart_.series.points;
-        const std::size_t stride = points.size() / static_cast<std::size_t>(right_ / 6) + 1;
-        for (std::size_t first = 0; first < points.size(); first += stride) {
-            const auto end = std::min(first + stride, points.size());
-            TrafficSeries::Point sum;
-            for (auto i = first; i < end; ++i)
-                sum = {sum.admitted + points[i].admitted, sum.refused + points[i].refused};
-            const auto step = chart_.series.step;
-            add(R"(<path class="hover" d="M{:.1f} {}H{:.1f}V{}H{:.1f}Z"><title>{} from {}: {} admitted, {} refused)"
-                "</title></path>",
-                xOfPoint(first), plotTop, xOfPoint(end), plotBottom, xOfPoint(first),
-                describeDuration(step * static_cast<std::int64_t>(end - first)),
-                timeLabel(step * static_cast<std::int64_t>(first), "%Y-%m-%d %H:%M:%S"), withCommas(sum.admitted),
-                withCommas(sum.refused));
+        for (std::size_t i = 0; i < chart_.series.points.size(); ++i) {
+            const auto& point = chart_.series.points[i];
+            add(R"(<path class="hover" d="M{0:.1f} {1}H{2:.1f}V{3}H{0:.1f}Z">)", xOfPoint(i), plotTop, xOfPoint(i + 1),
+                plotBottom);
+            add("<title>From {}: {} admitted, {} refused</title></path>",
+                timeLabel(chart_.series.step * static_cast<std::int64_t>(i), "%Y-%m-%d %H:%M:%S"),
+                withCommas(point.admitted), withCommas(point.refused));
         }
     }
 
-    const Report::Chart& chart_;
+    Report::Chart chart_;
     double right_;
     Duration length_;
     double gridStep_ = 1;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "tests/support/verify_has.h"
+
 #include <QProcess>
 #include <QTemporaryDir>
 
@@ -71,9 +73,3 @@ private:
 };
 
 } // namespace penstock::test
-
-#define VERIFY_HAS(text, part)                                                                                         \
-    do {                                                                                                               \
-        const std::string whole = (text);                                                                              \
-        QVERIFY2(whole.find(part) != std::string::npos, whole.c_str());                                                \
-    } while (false)

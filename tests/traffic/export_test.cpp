@@ -44,16 +44,16 @@ private slots:
     }
 
     void aReplayAsCsv() {
-        VERIFY_CONTAINS(written(writeCsv, smallReplay()),
-                        "\n192.0.2.2,anonymous,2,1,0,2024-03-01T00:00:02Z,2024-03-01T00:00:02Z,1m,");
-        VERIFY_CONTAINS(written(writeCsv, smallReplay(defaultPolicy())), "\n192.0.2.2,newly let through,1,0");
+        VERIFY_HAS(written(writeCsv, smallReplay()),
+                   "\n192.0.2.2,anonymous,2,1,0,2024-03-01T00:00:02Z,2024-03-01T00:00:02Z,1m,");
+        VERIFY_HAS(written(writeCsv, smallReplay(defaultPolicy())), "\n192.0.2.2,newly let through,1,0");
     }
 
     void aGroupsNameIsNoFormula() {
         auto scenario = scenarioOf("1m", "rate = '1/s'\nexpect = { max_limited = 0 }");
         scenario.clients[0].name = "=1+1";
-        VERIFY_CONTAINS(written(writeCsv, simulate(scenario, defaultPolicy(), anonymousPolicy(""))),
-                        "\n'=1+1,,1,ignores-limits,60,20,40,0,0,max_limited,60,60,0,0");
+        VERIFY_HAS(written(writeCsv, simulate(scenario, defaultPolicy(), anonymousPolicy(""))),
+                   "\n'=1+1,,1,ignores-limits,60,20,40,0,0,max_limited,60,60,0,0");
     }
 
     void textStaysTextInThePage() {
@@ -62,8 +62,8 @@ private slots:
         scenario.title = scenario.description = scenario.clients[0].name = markup_;
         for (const auto& page : {written(writeHtml, simulate(scenario, defaultPolicy(), anonymousPolicy(""))),
                                  written(writeHtml, smallReplay(defaultPolicy()))}) {
-            VERIFY_CONTAINS(page, "&lt;img src=x&gt;&amp;lt;");
-            VERIFY_CONTAINS(page, "<svg");
+            VERIFY_HAS(page, "&lt;img src=x&gt;&amp;lt;");
+            VERIFY_HAS(page, "<svg");
             for (const char* unwanted : {"<img", "<script", "href", "url(", "nan"})
                 QVERIFY2(page.find(unwanted) == std::string::npos, unwanted);
         }

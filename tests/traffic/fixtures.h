@@ -5,6 +5,7 @@
 #include "core/traffic/scenario_file.h"
 #include "core/traffic/simulation.h"
 #include "tests/support/test_main.h"
+#include "tests/support/verify_has.h"
 
 #include <QTemporaryDir>
 
@@ -57,9 +58,3 @@ private:
 };
 
 } // namespace penstock::test
-
-#define VERIFY_CONTAINS(text, part)                                                                                    \
-    do {                                                                                                               \
-        const std::string whole = (text);                                                                              \
-        QVERIFY2(whole.find(part) != std::string::npos, whole.c_str());                                                \
-    } while (false)

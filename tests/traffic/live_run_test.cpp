@@ -115,7 +115,7 @@ private slots:
         SilentBackend backend;
         TestEngine engine({.upstream = backend.url()});
         const auto started = start(engine, scenarioOf("1h", "tier = 'pro'\nrate = '50/s'\nstop = '400ms'"));
-        VERIFY_CONTAINS(textAt(started.json, "/warnings/0"), "real backend");
+        VERIFY_HAS(textAt(started.json, "/warnings/0"), "real backend");
         QTRY_COMPARE_WITH_TIMEOUT(backend.callers.size(), 20U, patience);
         for (auto* caller : backend.callers) {
             QTRY_VERIFY_WITH_TIMEOUT(caller->peek(4096).endsWith("\r\n\r\n"), patience);
@@ -133,14 +133,14 @@ private slots:
         QTRY_COMPARE_WITH_TIMEOUT(backend.callers.size(), 1U, patience);
         const auto stopped = liveStatusFromJson(engine.call("DELETE", "/v1/simulation"));
         QVERIFY((stopped.result.total() == TrafficTally{.sent = 1, .failed = 1}));
-        VERIFY_CONTAINS(stopped.result.warnings.back(), "no answer had come");
+        VERIFY_HAS(stopped.result.warnings.back(), "no answer had come");
     }
 
     void saysWhenItFallsBehind() {
         TestEngine engine;
         const auto result = finished(engine, scenarioOf("200ms", "count = 100\nrate = '1000000/s'"));
-        VERIFY_CONTAINS(result.warnings.at(0), "fell behind");
-        VERIFY_CONTAINS(result.warnings.at(0), "were not sent");
+        VERIFY_HAS(result.warnings.at(0), "fell behind");
+        VERIFY_HAS(result.warnings.at(0), "were not sent");
         QCOMPARE(engine.ping().remaining(), 19);
     }
 
@@ -149,7 +149,7 @@ private slots:
         auto scenario = scenarioOf("1h", "tier = 'free'\ncount = 2\nrate = '300/s'");
         QVERIFY(start(engine, scenario).ok());
         QTRY_COMPARE_WITH_TIMEOUT(tally(engine).admitted, 200, patience);
-        VERIFY_CONTAINS(boost::json::serialize(engine.get("/v1/clients")), "\"app 2\"");
+        VERIFY_HAS(boost::json::serialize(engine.get("/v1/clients")), "\"app 2\"");
 
         auto& group = scenario.clients[0];
         group.count = 3;
@@ -190,11 +190,11 @@ private slots:
         const auto scenario = scenarioOf("1h", "rate = '1/s'");
         QCOMPARE(textAt(engine.get("/v1/simulation"), "/state"), "idle");
         QCOMPARE(put(engine, scenario.clients[0]).status, 409);
-        VERIFY_CONTAINS(start(engine, scenarioOf("1h", "rate = '1/s'\ntier = 'gold'")).message, "no tier \"gold\"");
-        VERIFY_CONTAINS(engine.send("POST", "/v1/simulation", "{}").message, "scenario");
+        VERIFY_HAS(start(engine, scenarioOf("1h", "rate = '1/s'\ntier = 'gold'")).message, "no tier \"gold\"");
+        VERIFY_HAS(engine.send("POST", "/v1/simulation", "{}").message, "scenario");
         QCOMPARE(start(engine, scenario).status, 201);
         QCOMPARE(start(engine, scenario).status, 409);
-        VERIFY_CONTAINS(put(engine, {.name = "b", .count = Scenario::maxClients}).message, "at most 100,000 clients");
+        VERIFY_HAS(put(engine, {.name = "b", .count = Scenario::maxClients}).message, "at most 100,000 clients");
         QCOMPARE(engine.send("DELETE", "/v1/simulation/groups?name=b").status, 404);
     }
 };

@@ -140,7 +140,18 @@ private slots:
 
         const auto byKey = anonymousPolicy("", "[tiers.pro]\nlimits = [{ requests = 2, per = '1m', by = 'key' }]");
         QCOMPARE(replayed(lines(1, 1, "pro", 5) + lines(1, 2, "pro", 5), {.policy = byKey}).result.tally.admitted, 4);
-        VERIFY_CONTAINS(replayed(lines(1, 1, "gold", 1)).warnings.at(0), "\"gold\"");
+        VERIFY_HAS(replayed(lines(1, 1, "gold", 1)).warnings.at(0), "\"gold\"");
+    }
+
+    void warnsOfWhatALogCannotTell() {
+        const auto line = commonLine("10.0.0.1", 0);
+        QVERIFY(replayed(line).warnings.empty());
+        auto policy = defaultPolicy();
+        policy.requireKey = true;
+        policy.trustedProxies = {*Network::parse("10.0.0.0/8")};
+        const auto warnings = replayed(line, {.policy = policy}).warnings;
+        VERIFY_HAS(warnings.at(0), "names no keys");
+        VERIFY_HAS(warnings.at(1), "trusted proxy");
     }
 
     void reportsWhatItSkipped() {
@@ -156,6 +167,16 @@ private slots:
         QCOMPARE(file.sample, printable("bad \x1b[2J"));
     }
 
+    void anyLineEndWillDo() {
+        auto line = commonLine("192.0.2.1", 0);
+        line.pop_back();
+        for (const char* end : {"\r", "\r\n"}) {
+            const auto file = replayed(repeated(line + end, 20'000) + "last").files.at(0);
+            QCOMPARE(file.requests, 20'000);
+            QCOMPARE(file.sampleLine, 20'001);
+        }
+    }
+
     void namesAFileThatItCannotUse() {
         const auto good = folder_.write("good.log", commonLine("192.0.2.1", 0));
         const auto cut = gzipped("cut.gz", logOf(visits()));
@@ -168,8 +189,8 @@ private slots:
                  {cut, "cut short"}}) {
             const ReplayOptions options{.logs = {good, path}};
             const auto complaint = complaintOf([&] { replay(options); });
-            VERIFY_CONTAINS(complaint, path.string());
-            VERIFY_CONTAINS(complaint, cause);
+            VERIFY_HAS(complaint, path.string());
+            VERIFY_HAS(complaint, cause);
         }
     }
 

@@ -71,24 +71,24 @@ private slots:
         QFETCH(QByteArray, line);
         QFETCH(QByteArray, cause);
         const auto complaint = complaintOf([&] { scenarioOf("1m", "rate = '1/s'\n" + line.toStdString()); });
-        VERIFY_CONTAINS(complaint, "s.toml:5: ");
-        VERIFY_CONTAINS(complaint, cause.constData());
+        VERIFY_HAS(complaint, "s.toml:5: ");
+        VERIFY_HAS(complaint, cause.constData());
     }
 
     void refusesWhatIsMissingOrDoubled() {
-        VERIFY_CONTAINS(complaintOf([] { scenarioFromToml(""); }), "duration");
-        VERIFY_CONTAINS(complaintOf([] { scenarioFromToml("duration = '1s'\nclients = []"); }), "from 1 to 100 groups");
-        VERIFY_CONTAINS(complaintOf([] { scenarioFromJson(nullptr); }), "expected a scenario");
-        VERIFY_CONTAINS(complaintOf([] { scenarioOf("1m", ""); }), "rate");
-        VERIFY_CONTAINS(complaintOf([] { scenarioOf("1m", "rate = '1/s'\n[[clients]]\nname = 'app'\nrate = '1/s'"); }),
-                        "another group is named \"app\"");
+        VERIFY_HAS(complaintOf([] { scenarioFromToml(""); }), "duration");
+        VERIFY_HAS(complaintOf([] { scenarioFromToml("duration = '1s'\nclients = []"); }), "from 1 to 100 groups");
+        VERIFY_HAS(complaintOf([] { scenarioFromJson(nullptr); }), "expected a scenario");
+        VERIFY_HAS(complaintOf([] { scenarioOf("1m", ""); }), "rate");
+        VERIFY_HAS(complaintOf([] { scenarioOf("1m", "rate = '1/s'\n[[clients]]\nname = 'app'\nrate = '1/s'"); }),
+                   "another group is named \"app\"");
     }
 
     void checksTiersAgainstEachPolicy() {
         const auto text = toToml(scenarioOf("1m", "rate = '1/s'\ntier = 'pro'"));
         const std::vector policies{defaultPolicy(), anonymousPolicy("")};
-        VERIFY_CONTAINS(complaintOf([&] { scenarioFromToml(text, "s.toml", policies); }),
-                        "the other policy has no tier \"pro\"");
+        VERIFY_HAS(complaintOf([&] { scenarioFromToml(text, "s.toml", policies); }),
+                   "the other policy has no tier \"pro\"");
     }
 
     void everyShippedScenarioIsReadyAndMeetsItsExpectations() {

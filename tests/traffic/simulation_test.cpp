@@ -149,8 +149,8 @@ private slots:
     }
 
     void refusesWhatItCannotRun() {
-        VERIFY_CONTAINS(complaintOf([] { outcome("1s", "rate = '1/s'\ntier = 'gold'"); }), "no tier \"gold\"");
-        VERIFY_CONTAINS(complaintOf([] { outcome("400d", "rate = '1000/s'"); }), "shorten it");
+        VERIFY_HAS(complaintOf([] { outcome("1s", "rate = '1/s'\ntier = 'gold'"); }), "no tier \"gold\"");
+        VERIFY_HAS(complaintOf([] { outcome("400d", "rate = '1000/s'"); }), "shorten it");
     }
 
     void canBeCancelled() {
