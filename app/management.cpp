@@ -204,6 +204,9 @@ json::object printList(AdminClient& api, Listing listing, const Arguments& argum
     }
     otherFields["next"] = nullptr;
     print(list.text(otherFields));
+    if (const auto* missing = otherFields.if_contains("missing_nodes"))
+        for (const auto& node : missing->as_array())
+            tell(fmt::format("warning: these figures lack the node {}", inQuotes(node.as_string())));
     if (rows > mostRows && !limit)
         tell(fmt::format("These are the first {}; --limit shows more.",
                          withCommas(static_cast<std::int64_t>(mostRows))));

@@ -20,6 +20,8 @@ ExitStatus showStatus(const Arguments& arguments) {
         return std::string(trimmed(textAt(item, "backend/kind") + ' ' + textAt(item, "backend/target")));
     };
     std::vector<Column> columns{{"Data folder", "data_dir"},
+                                {"Redis", "cluster/store/url"},
+                                {"Redis is", "cluster/store/state"},
                                 {"Mode", "mode"},
                                 {"Policy revision", "policy/revision"},
                                 {"Policy file", "policy/file"},
@@ -34,6 +36,11 @@ ExitStatus showStatus(const Arguments& arguments) {
                                          {"Started", "started_at", Column::Kind::Time}});
 
     auto text = (running ? "" : "No engine is running on this folder.\n") + detailsOf(status, columns);
+    if (const auto& cluster = status.at("cluster"); !cluster.is_null()) {
+        const std::vector<Column> nodeColumns{
+            {"NODE", "name"}, {"GATE", "gate"}, {"STATE", "state"}, {"LAST SEEN", "last_seen", Column::Kind::Time}};
+        text += '\n' + tableOf(cluster.at("nodes").as_array(), nodeColumns);
+    }
     for (const auto& notice : status.at("notices").as_array())
         text += fmt::format("Notice: {}\n", printable(textAt(notice, "message")));
     return printResult(arguments, status, text);

@@ -237,6 +237,8 @@ json::object AdminClient::eachPage(AdminRequest request, const std::function<boo
         page.erase("items");
         if (!otherFields)
             otherFields = page;
+        if (const auto* missing = page.if_contains("missing_nodes"); missing && !missing->as_array().empty())
+            (*otherFields)["missing_nodes"] = *missing;
         const auto* cursor = page.at("next").if_string();
         if (!wanted || !cursor)
             return *otherFields;

@@ -96,7 +96,7 @@ public:
     /// Waits for the answer. Throws AdminError unless it is ok().
     AdminReply call(const AdminRequest& request);
     /// Waits for each page of a list in turn, and hands over its items for as long as `receive` returns true.
-    /// Returns the first page's other fields.
+    /// Returns the first page's other fields, but "missing_nodes" from the last page that lacked any.
     boost::json::object eachPage(AdminRequest request, const std::function<bool(boost::json::array& items)>& receive);
 
 private:

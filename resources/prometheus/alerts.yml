@@ -16,12 +16,19 @@ groups:
         annotations:
           summary: "Penstock at {{ $labels.instance }} cannot write its data folder; usage is held in memory only."
 
-      - alert: PenstockRefusesWithoutRedis
-        expr: sum by (instance) (rate(penstock_requests_total{verdict="store_unavailable"}[5m])) > 0
+      - alert: PenstockPolicyFileRefused
+        expr: penstock_policy_file_refused == 1
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: "Penstock at {{ $labels.instance }} refused its policy file, and keeps the policy before it."
+
+      - alert: PenstockRedisAway
+        expr: penstock_redis_up == 0
         for: 1m
         labels: { severity: critical }
         annotations:
-          summary: "Penstock at {{ $labels.instance }} answers 503 because Redis is away."
+          summary: "Penstock at {{ $labels.instance }} has lost Redis, so its limits are not shared."
 
       - alert: PenstockRefusesCustomers
         expr: |

@@ -91,6 +91,24 @@ private slots:
                    engine.gateUrl);
     }
 
+    void anAdminPortWithTlsIsVerified() {
+        const User host;
+        const auto openssl =
+            host.prepare({"req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=test", "-addext",
+                          "subjectAltName=IP:127.0.0.1", "-out", "cert.pem", "-keyout", "key.pem"});
+        openssl->setProgram("openssl");
+        openssl->start();
+        QVERIFY(openssl->waitForFinished(60'000));
+        const auto engine =
+            host.serve({"--data-dir", "data", "--admin-tls-cert", "cert.pem", "--admin-tls-key", "key.pem"});
+        VERIFY_HAS(User().ok({"status", "--data-dir", host.path("data")}), "https://");
+
+        Words remote{"status", "--connect", engine.adminUrl, "--token-file", host.path("data/admin-token")};
+        VERIFY_HAS(User().run(remote).err, "certificate");
+        remote.insert(remote.end(), {"--ca-file", host.path("cert.pem")});
+        VERIFY_HAS(User().ok(remote), engine.gateUrl);
+    }
+
     void commandsOnAStoppedFolderTakeTurns() {
         const User user;
         std::vector<std::unique_ptr<QProcess>> commands;

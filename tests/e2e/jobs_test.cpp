@@ -1,6 +1,9 @@
 #include "tests/e2e/program.h"
 #include "tests/support/test_main.h"
 
+#include <QScopeGuard>
+#include <QTcpServer>
+
 #include <fmt/format.h>
 
 #include <csignal>
@@ -120,6 +123,30 @@ private slots:
         const auto past = user.json({"usage", "--month", "2020-12"});
         QVERIFY(past.at("items").as_array().empty() && past.at("to") == "2021-01-01T00:00:00Z");
         QVERIFY(user.json({"usage", "--month", "last"}).at("to") == user.json({"usage"}).at("from"));
+    }
+
+    void anInvoiceNamesTheNodeThatItLacks() {
+        const User user;
+        QTcpServer freePort;
+        QVERIFY(freePort.listen(QHostAddress::LocalHost));
+        const auto port = std::to_string(freePort.serverPort());
+        freePort.close();
+        const auto redis = user.prepare({"--bind", "127.0.0.1", "--port", port, "--save", ""});
+        redis->setProgram("redis-server");
+        redis->start();
+        const auto stopRedis = qScopeGuard([&] {
+            redis->kill();
+            redis->waitForFinished();
+        });
+        QTRY_VERIFY_WITH_TIMEOUT(redis->peek(1 << 16).contains("Ready to accept"), 30'000);
+
+        const auto stays = user.serve({"--data-dir", "stays", "--redis", "redis://127.0.0.1:" + port});
+        auto crashes = user.serve({"--data-dir", "crashes", "--redis", "redis://127.0.0.1:" + port});
+        QTRY_VERIFY_WITH_TIMEOUT(user.ok({"status", "--data-dir", "stays"}).find(crashes.gateUrl) != std::string::npos,
+                                 30'000);
+
+        crashes.stop(SIGKILL);
+        VERIFY_HAS(user.run({"usage", "--format", "csv", "--data-dir", "stays"}).err, "these figures lack the node");
     }
 
     void undoABadChange() {

@@ -5,11 +5,13 @@ tests:
     input_series:
       - { series: 'up{job="penstock", instance="a"}', values: 1 1 0x20 }
       - { series: 'penstock_storage_healthy{instance="a"}', values: 1 1 0x20 }
+      - { series: 'penstock_redis_up{instance="a"}', values: 1 1 0x20 }
+      - { series: 'penstock_policy_file_refused{instance="a"}', values: 0 0 1x20 }
       - { series: 'penstock_observe_mode{instance="a"}', values: 1x1500 }
       - { series: 'penstock_requests_total{instance="a", traffic="real", tier="pro", verdict="admitted"}', values: 0+600x20 }
       - { series: 'penstock_requests_total{instance="a", traffic="real", tier="pro", verdict="rate_limited"}', values: 0+600x20 }
       - { series: 'penstock_requests_total{instance="a", traffic="real", tier="free", verdict="admitted"}', values: 0+600x20 }
-      - { series: 'penstock_requests_total{instance="a", traffic="real", tier="free", verdict="store_unavailable"}', values: 0+6x20 }
+      - { series: 'penstock_requests_total{instance="a", traffic="real", tier="free", verdict="rate_limited"}', values: 0+6x20 }
       - { series: 'penstock_requests_total{instance="a", traffic="simulated", tier="free", verdict="rate_limited"}', values: 0+9000x20 }
       - { series: 'penstock_requests_total{instance="a", traffic="real", tier="anonymous", verdict="rate_limited"}', values: 0+90000x20 }
     promql_expr_test:
@@ -21,7 +23,8 @@ tests:
         exp_samples:
           - { labels: '{alertname="PenstockDown"}', value: 1 }
           - { labels: '{alertname="PenstockCannotSave"}', value: 1 }
-          - { labels: '{alertname="PenstockRefusesWithoutRedis"}', value: 1 }
+          - { labels: '{alertname="PenstockPolicyFileRefused"}', value: 1 }
+          - { labels: '{alertname="PenstockRedisAway"}', value: 1 }
           - { labels: '{alertname="PenstockRefusesCustomers", tier="pro"}', value: 1 }
           - { labels: '{alertname="PenstockFlood"}', value: 1 }
       - expr: count(ALERTS{alertstate="firing", alertname="PenstockLeftInObserveMode"})

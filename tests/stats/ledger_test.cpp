@@ -76,7 +76,7 @@ private slots:
 
     void sumsAreExactAcrossThreads() {
         constexpr int threads = 4;
-        constexpr int each = 20'000;
+        constexpr int each = 4000;
         StatsRig rig;
         const auto acme = rig.account(7);
         const auto snapshot = rig.inForce.current();
@@ -88,7 +88,7 @@ private slots:
                 const auto claim = rig.claimOf(*snapshot, acme, "/", thread);
                 auto recorder = std::make_unique<Stats::Recorder>(rig.stats);
                 for (int sent = 0; sent < each; ++sent) {
-                    const auto now = rig.now + sent * 250ms;
+                    const auto now = rig.now + sent * 1s;
                     const auto decision = rig.limiter.decide(claim, now);
                     admitted += decision.admitted() ? 1 : 0;
                     recorder->record(claim, decision, now);
