@@ -37,10 +37,8 @@ public:
           penalties_(service, messenger_), report_(service.notices()),
           heartbeat_({service, server_, health_, backlog_, roster_, messenger_, records_}), group_(*this) {
         messenger_.on<bool>(SharingGroup::editTopic, [this](bool) { keeper_.wake(); });
-        messenger_.on<std::vector<GroupNode>>("nodes", [this](const auto& nodes) {
-            roster_.learn(nodes);
-            return allNodes();
-        });
+        messenger_.on<std::vector<GroupNode>>("nodes", [this](const auto& nodes) { roster_.learn(nodes); });
+        messenger_.on<bool>("nodes wanted", [this](bool) { announceNodes(); });
     }
 
     ~Member() {
@@ -107,10 +105,10 @@ private:
                 .others = roster_.others()};
     }
 
-    std::vector<GroupNode> allNodes() const {
+    void announceNodes() {
         auto nodes = roster_.others();
         nodes.push_back(roster_.self());
-        return nodes;
+        messenger_.tell("nodes", nodes);
     }
 
     void takeNews(Heartbeat::News news) {
@@ -144,8 +142,8 @@ private:
         });
         whileOwed(mustGreet_, [this] {
             penalties_.exchange();
-            for (const auto& nodes : messenger_.ask<std::vector<GroupNode>>("nodes", allNodes(), {}).figures)
-                roster_.learn(nodes);
+            announceNodes();
+            messenger_.tell("nodes wanted", true);
         });
         roster_.save();
         service_.notices().clear(Notice::Kind::OutOfStep);

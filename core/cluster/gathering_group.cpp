@@ -152,7 +152,7 @@ MissingNodes GatheringGroup::scanLedger(const LedgerScan& scan, std::optional<st
     std::set<std::string> missing;
     for (LedgerQuestion question{scan, step, 2000};;
          question.mostRows = std::min(2 * question.mostRows, mostRowsInAnswer)) {
-        auto parts = messenger_.ask<LedgerPart>("ledger", question, scan.range.from);
+        auto parts = messenger_.ask<LedgerPart>("ledger", question, scan.range.from, std::chrono::minutes(1));
         missing.insert(parts.missing.begin(), parts.missing.end());
         parts.figures.push_back(ledgerPart(question));
 

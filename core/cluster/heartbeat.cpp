@@ -32,7 +32,7 @@ Heartbeat::News Heartbeat::beat() {
     storeLostData_ |= parts_.roster.beat(redis_, parts_.service.now().wall);
     parts_.records.prolongTurn(redis_);
     parts_.messenger.listen();
-    countEvictions();
+    inspect(wasAway);
     if (wasAway) {
         payDebts();
         parts_.health.recover();
@@ -60,17 +60,23 @@ void Heartbeat::followClock() {
                      error > 0s ? "behind" : "ahead of");
 }
 
-void Heartbeat::countEvictions() try {
-    constexpr std::string_view field = "evicted_keys:";
-    const std::string stats = redis_.call({"INFO", "stats"}).text;
-    const auto at = stats.find(field);
-    const auto count = at == std::string::npos ? 0 : std::strtoull(&stats[at + field.size()], nullptr, 10);
-    if (evictions_ && count > *evictions_)
+void Heartbeat::inspect(bool wasAway) try {
+    const std::string info = redis_.call({"INFO"}).text;
+    const auto valueOf = [&](const std::string& field) {
+        const auto start = std::min(info.find(field), info.size());
+        return info.substr(start, info.find('\r', start) - start);
+    };
+    const auto changes = [](std::string& known, const std::string& value) {
+        return std::exchange(known, value) != value;
+    };
+    const bool restarted = changes(runId_, valueOf("run_id:"));
+    storeLostData_ |= restarted;
+    if (changes(evictions_, valueOf("evicted_keys:")) && !restarted)
         evictingUntil_ = parts_.service.now().instant + 1min;
-    evictions_ = count;
 } catch (const StoreError& error) {
-    if (error.state() != StoreState::Unusable) // An ACL may well leave INFO out.
+    if (error.state() != StoreState::Unusable)
         throw;
+    storeLostData_ |= wasAway; // An ACL may well leave INFO out. Then any outage may have been a restart.
 }
 
 bool Heartbeat::isEvicting() const {

@@ -37,7 +37,8 @@ public:
 private:
     News beat();
     void followClock();
-    void countEvictions();
+    /// Looks for signs of a restart, and of evictions.
+    void inspect(bool wasAway);
     void payDebts();
 
     Parts parts_;
@@ -46,7 +47,8 @@ private:
     Backlog::Debts debts_;
     Instant lastBeat_;
     bool storeLostData_ = false; ///< Not yet reported.
-    std::optional<std::uint64_t> evictions_;
+    std::string runId_;
+    std::string evictions_;
     std::atomic<Instant> evictingUntil_{};
     std::atomic<bool> isHurried_ = true;
 };

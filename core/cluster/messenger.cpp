@@ -15,13 +15,6 @@ struct wire::Fields<Messenger::Message> {
     }
 };
 
-namespace {
-
-/// For a node that is up, and may be summing a year of its ledger.
-constexpr std::chrono::seconds longestWaitForAnswer(60);
-
-} // namespace
-
 Messenger::Messenger(const RedisServer& server, RedisClient& sender, const StoreHealth& health, const Roster& roster,
                      const Clock& clock)
     : sender_(sender), health_(health), roster_(roster), clock_(clock),
@@ -55,9 +48,11 @@ void Messenger::listen() {
     outcome->get_future().get().checked();
 }
 
+std::int64_t Messenger::broadcast(Message message) {
+    return health_.isHealthy() ? publish(everyone_, std::move(message)) : 0;
+}
+
 std::int64_t Messenger::publish(const std::string& channel, Message message) try {
-    if (!health_.isHealthy())
-        return 0;
     message.fromNode = roster_.self().id;
     message.replyTo = mine_;
     return sender_.call({"PUBLISH", channel, boost::json::serialize(wire::pack(message))}).number - 1;
@@ -65,23 +60,24 @@ std::int64_t Messenger::publish(const std::string& channel, Message message) try
     return 0; // The heartbeat reports it.
 }
 
-MissingNodes Messenger::gather(Message question, WallTime since,
+MissingNodes Messenger::gather(Message question, WallTime since, Duration patience,
                                const std::function<void(const boost::json::value&)>& take) {
     std::unique_lock lock(mutex_);
     const auto number = question.question = ++questions_;
     const auto& answers = answers_[number];
     lock.unlock();
-    const auto listeners = publish(everyone_, std::move(question));
+    const auto listeners = broadcast(std::move(question));
     const Instant asked = clock_.now().instant;
 
     const auto isWorthWaiting = [&] {
         const Now now = clock_.now();
-        if (std::ssize(answers) >= listeners || !health_.isHealthy() || now.instant - asked > longestWaitForAnswer)
+        if (std::ssize(answers) >= listeners || !health_.isHealthy() || now.instant - asked > patience)
             return false;
-        // A listener is frozen, or so new that it is not on the roster yet.
-        const auto others = roster_.others();
-        return now.instant - asked < sender_.url().timeout ||
-               std::any_of(others.begin(), others.end(), [&](const GroupNode& node) {
+        auto running = roster_.others();
+        std::erase_if(running, [](const GroupNode& node) { return node.stopped; });
+        // A listener may be so new that it is not on the roster yet, or else frozen.
+        return listeners > std::ssize(running) ||
+               std::any_of(running.begin(), running.end(), [&](const GroupNode& node) {
                    return node.stateAt(now.wall) == GroupNode::State::Up && !answers.contains(node.id);
                });
     };

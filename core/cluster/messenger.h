@@ -32,11 +32,12 @@ public:
     void stop();
 
     /// To every other node, if Redis is there.
-    void tell(std::string topic, const auto& news) { publish(everyone_, {std::move(topic), wire::pack(news)}); }
+    void tell(std::string topic, const auto& news) { broadcast({std::move(topic), wire::pack(news)}); }
 
     /// Waits for every node that is up. Of those that do not answer, it names all that have been seen `since` then.
     template <class Answer>
-    Gathered<std::vector<Answer>> ask(std::string topic, const auto& question, WallTime since) {
+    Gathered<std::vector<Answer>> ask(std::string topic, const auto& question, WallTime since,
+                                      Duration patience = std::chrono::seconds(5)) {
         Gathered<std::vector<Answer>> gathered;
         gathered.missing =
             gather({std::move(topic), wire::pack(question)}, since,
@@ -53,9 +54,11 @@ public:
     };
 
 private:
-    /// Returns how many other nodes got it.
+    /// These return how many other nodes got it.
+    std::int64_t broadcast(Message message);
     std::int64_t publish(const std::string& channel, Message message);
-    MissingNodes gather(Message question, WallTime since, const std::function<void(const boost::json::value&)>& take);
+    MissingNodes gather(Message question, WallTime since, Duration patience,
+                        const std::function<void(const boost::json::value&)>& take);
     void receive(const std::string& text);
 
     RedisClient& sender_;

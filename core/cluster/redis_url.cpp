@@ -50,9 +50,12 @@ RedisUrl RedisUrl::parse(std::string_view text) {
     // As for redis-cli, one word before the @ is a password.
     url.user = parts->has_password() ? parts->user() : "";
     url.password = parts->has_password() ? parts->password() : parts->user();
-    if (parts->has_port())
-        url.port = parts->port_number();
-    requireOfUrl(url.port != 0, "the port must be from 1 to 65535");
+    // Boost.URL's own number wraps round.
+    int port = url.port;
+    requireOfUrl((!parts->has_port() || absl::SimpleAtoi(std::string(parts->port()), &port)) && port > 0 &&
+                     port <= 65535,
+                 "the port must be from 1 to 65535");
+    url.port = static_cast<std::uint16_t>(port);
     if (const std::string path = parts->path(); path.size() > 1)
         requireOfUrl(absl::SimpleAtoi(path.substr(1), &url.database) && url.database >= 0,
                      "the path must be a database's number, as in /0");

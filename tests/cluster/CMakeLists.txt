@@ -1,4 +1,8 @@
 penstock_tests(cluster
   SOURCES
-    redis_process.cpp relay.cpp merge_test.cpp shared_limits_test.cpp
-  LIBRARIES Penstock::cluster Penstock::limiter_properties PkgConfig::hiredis Qt6::Network)
+    redis_process.cpp relay.cpp nodes.cpp merge_test.cpp shared_limits_test.cpp shared_records_test.cpp
+    joining_test.cpp group_figures_test.cpp
+    connecting_test.cpp outages_test.cpp faults_test.cpp
+  LIBRARIES
+    Penstock::cluster Penstock::engine_process Penstock::limiter_properties Penstock::test_gate PkgConfig::hiredis
+    spdlog::spdlog)

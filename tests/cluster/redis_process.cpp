@@ -1,5 +1,7 @@
 #include "tests/cluster/redis_process.h"
 
+#include "tests/support/wire.h"
+
 #include <QTcpServer>
 
 #include <fmt/format.h>
@@ -8,7 +10,6 @@
 
 #include <csignal>
 #include <sstream>
-#include <thread>
 
 namespace penstock::test {
 namespace {
@@ -56,7 +57,7 @@ void RedisProcess::start() {
                                         folder_.path()} +
                                 options_);
     const auto answers = [this] { return connectTo(port_)->err == 0 && !call({"PING"}).starts_with("LOADING"); };
-    if (!process_.waitForStarted() || !comesTrue(answers))
+    if (!process_.waitForStarted() || !eventually(answers))
         throw std::runtime_error(program.toStdString() + " did not start");
 }
 
@@ -81,6 +82,8 @@ std::string RedisProcess::call(const std::vector<std::string>& command) const {
     const std::unique_ptr<void, decltype(&freeReplyObject)> reply(
         redisCommandArgv(connectTo(port_).get(), static_cast<int>(words.size()), words.data(), nullptr),
         freeReplyObject);
+    if (!reply && command.front() == "SHUTDOWN")
+        return "";
     if (!reply)
         throw std::runtime_error("Redis did not answer " + command.front());
     return linesOf(*static_cast<const redisReply*>(reply.get()));
@@ -98,16 +101,6 @@ std::int64_t RedisProcess::info(const std::string& field) const {
     const auto all = call({"INFO", "all"});
     const auto at = all.find(field);
     return at == std::string::npos ? 0 : std::stoll(all.substr(at + field.size()));
-}
-
-bool comesTrue(const std::function<bool()>& condition, std::chrono::milliseconds patience) {
-    const auto deadline = std::chrono::steady_clock::now() + patience;
-    while (!condition()) {
-        if (std::chrono::steady_clock::now() > deadline)
-            return false;
-        std::this_thread::sleep_for(std::chrono::milliseconds(10));
-    }
-    return true;
 }
 
 } // namespace penstock::test

@@ -3,8 +3,6 @@
 #include <QProcess>
 #include <QTemporaryDir>
 
-#include <functional>
-
 namespace penstock::test {
 
 /// A port that nothing listens on.
@@ -40,8 +38,5 @@ private:
     std::uint16_t port_ = unusedPort();
     QProcess process_;
 };
-
-/// Waits, generously, until `condition` holds. Returns whether it did.
-bool comesTrue(const std::function<bool()>& condition, std::chrono::milliseconds patience = std::chrono::seconds(20));
 
 } // namespace penstock::test

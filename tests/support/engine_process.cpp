@@ -6,12 +6,13 @@
 
 namespace penstock::test {
 
-EngineProcess::EngineProcess(const std::filesystem::path& folder) {
+EngineProcess::EngineProcess(const std::filesystem::path& folder, const QStringList& options) {
     process_.setProcessChannelMode(QProcess::ForwardedErrorChannel);
     // So that it is not listed among the user's own engines.
     process_.setEnvironment(QProcess::systemEnvironment() << QString("XDG_DATA_HOME=") + folder.c_str());
-    process_.start(PENSTOCK_PROGRAM,
-                   {"serve", "--data-dir", folder.c_str(), "--listen", "127.0.0.1:0", "--admin", "127.0.0.1:0"});
+    process_.start(PENSTOCK_PROGRAM, QStringList{"serve", "--data-dir", folder.c_str(), "--listen", "127.0.0.1:0",
+                                                 "--admin", "127.0.0.1:0"} +
+                                         options);
     process_.waitForReadyRead(120'000);
     access_ = findRunningEngine(folder).value();
 }

@@ -10,7 +10,7 @@ namespace penstock::test {
 class EngineProcess {
 public:
     /// Returns once it serves.
-    explicit EngineProcess(const std::filesystem::path& folder);
+    explicit EngineProcess(const std::filesystem::path& folder, const QStringList& options = {});
     ~EngineProcess() { kill(); }
 
     void kill();
