@@ -33,7 +33,7 @@ struct DateParts {
 
 std::optional<DateParts> splitDate(const std::string& text) {
     DateParts parts;
-    for (std::string word :
+    for (const auto& word :
          std::vector<std::string>(absl::StrSplit(text, absl::ByAnyChar(" ,./-"), absl::SkipEmpty()))) {
         const auto digits = std::min(word.find_first_not_of("0123456789"), word.size());
         const auto suffix = word.substr(digits);
