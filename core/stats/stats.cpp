@@ -216,7 +216,7 @@ ClientPage Stats::clients(const ClientQuery& query, Now now) {
     const auto first = ranked.begin() + static_cast<std::ptrdiff_t>(skipped);
     const auto end = first + static_cast<std::ptrdiff_t>(std::min(query.limit, ranked.size() - skipped));
     std::partial_sort(ranked.begin(), end, ranked.end(), [](const Ranked& a, const Ranked& b) {
-        return std::tie(a.merit, a.client->who) > std::tie(b.merit, b.client->who);
+        return std::tie(a.merit, a.client) > std::tie(b.merit, b.client);
     });
     ClientPage page{.total = ranked.size()};
     for (auto item = first; item != end; ++item)

@@ -23,7 +23,7 @@ private slots:
 
         auto rows = rig.stats.takeLedger();
         std::sort(rows.begin(), rows.end(),
-                  [](auto& a, auto& b) { return std::tie(a.hour, a.key) < std::tie(b.hour, b.key); });
+                  [](auto& a, auto& b) { return std::tie(a.hour, a.key.value) < std::tie(b.hour, b.key.value); });
         const auto figures = [](const LedgerDelta& row) {
             return std::array{row.key.value, row.admitted, row.cost, row.refused};
         };
