@@ -80,7 +80,7 @@ Cell ClientRecord::quotaCell() const {
     if (blocked || (penalty && penalty->banned()))
         return {.text = "Banned", .value = 0, .tone = Tone::Bad};
     if (!tightest)
-        return {.text = "No limit"};
+        return {.text = client.simulated ? noValue : "No limit"}; // When its run ends, so do its limits.
     return {.text = tightest->text(),
             .detail = "Limit " + tightest->name,
             .value = tightest->shareLeft(),
@@ -154,7 +154,7 @@ Explanation::Verdict Explanation::verdict(const QDateTime& now) const {
     if (recent && refusals.first().shadow)
         return {Tone::Warning, "Admitted, and only counted. " + sentence(refusals.first().reason())};
     if (spent != limits.end())
-        return {recent ? Tone::Bad : Tone::Warning, QString("%1 has used up its %2. More in %3.")
+        return {recent ? Tone::Bad : Tone::Warning, QString("%1 has used up its %2. That resets in %3.")
                                                         .arg(recent ? "Being refused: it" : "It", spent->description,
                                                              timeSpan(now.secsTo(spent->reset) + 1))};
     if (recent)

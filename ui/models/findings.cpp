@@ -166,7 +166,7 @@ FindingTable::FindingTable() {
             cell.detail = (change > 0 ? "+" : "−") + wholeNumber(std::abs(change));
         return cell;
     });
-    addColumn({"Refused by", Look::Text, 130}, [](const FindingRow& row) {
+    addColumn({"Refusing limit", Look::Text, 130}, [](const FindingRow& row) {
         return row.missed ? Cell{.text = "Expectation missed", .detail = row.cause, .tone = Tone::Warning}
                           : Cell{.text = row.cause, .tone = Tone::Muted};
     });

@@ -1,6 +1,7 @@
 #include "ui/models/key_lists.h"
 
 #include "core/policy/loose_time.h"
+#include "core/policy/text.h"
 #include "ui/models/client_lists.h"
 #include "ui/models/format.h"
 #include "ui/models/live_series.h"
@@ -107,7 +108,10 @@ QString expiryTime(const QString& typed, const QDateTime& now) {
     if (const auto duration = parseDuration(typed == "now" ? "0s" : typed.toStdString()))
         return now.toUTC().addSecs(*duration / 1s).toString(Qt::ISODate);
     const auto time = readLooseTime(typed.toStdString()).certain();
-    return time ? qs(formatTime(*time)) : typed;
+    if (!time)
+        throw InvalidInput("expires_at", "write a duration such as 30d or a date such as 2030-01-31, not " +
+                                             inQuotes(typed.toStdString()));
+    return qs(formatTime(*time));
 }
 
 QString typedExpiry(const QDateTime& time) {

@@ -47,7 +47,7 @@ public:
 JsonObject patchBetween(const JsonObject& before, const JsonObject& after);
 
 /// As RFC 3339, what a user typed for an expiry: a duration from `now`, or a date in UTC, with or without a time.
-/// Anything else comes back as it is, for the engine to judge.
+/// Throws InvalidInput for anything else.
 QString expiryTime(const QString& typed, const QDateTime& now);
 /// What expiryTime() reads back.
 QString typedExpiry(const QDateTime& time);

@@ -68,7 +68,7 @@ AdminRequest Ledger::plotRequest() const {
 }
 
 void Ledger::receivePlot(Json answer) {
-    const double step = hourly() ? 3600 : 86'400;
+    const double step = hourly() ? 3600 : secondsADay;
     plot_ = {.span = {startOf(days_.first) - step / 2, startOf(days_.last.addDays(1)) - step / 2},
              .step = step,
              .scale = TimeScale::UtcClock};

@@ -26,6 +26,8 @@ struct Days {
 class Ledger : public QObject {
     Q_OBJECT
 public:
+    static constexpr int costColumn = 3;
+
     explicit Ledger(Session& session);
 
     Listing<UsageRecord>& accounts() { return accounts_; }

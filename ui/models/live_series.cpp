@@ -12,6 +12,8 @@ namespace {
 constexpr double mostSteps = 300;
 constexpr int mostChartedClients = 8;
 constexpr qsizetype trendBars = 15;
+/// Seconds. Else a slow client that is always refused would zigzag between none and all.
+constexpr double shareLingers = 10;
 
 QList<double> numbersOf(Json array) {
     QList<double> numbers;
@@ -164,9 +166,16 @@ Trace LiveSeries::rateTrace(const QString& name, Tone tone, const QList<double>&
 
 Trace LiveSeries::shareTrace(const Line& line, Ink ink) const {
     Trace trace{.id = line.id, .name = line.name, .ink = ink};
+    double lastHeard = 0;
     for (qsizetype step = 0; step < line.counts.limited.size(); ++step) {
         const double requests = line.counts.admitted.value(step) + line.counts.refused.value(step);
-        trace.points.append({timeOf(step), line.counts.limited[step] / std::max(requests, 1.0)});
+        const double time = timeOf(step);
+        if (requests > 0) {
+            lastHeard = time;
+            trace.points.append({time, line.counts.limited[step] / requests});
+        } else if (!trace.points.isEmpty()) {
+            trace.points.append({time, time - lastHeard <= shareLingers ? trace.points.last().y() : 0});
+        }
     }
     return trace;
 }

@@ -9,8 +9,6 @@
 namespace penstock::ui {
 namespace {
 
-constexpr double secondsADay = 86'400;
-
 auto firstFrom(const QList<QPointF>& points, double time) {
     return std::partition_point(points.begin(), points.end(), [&](QPointF point) { return point.x() < time; });
 }

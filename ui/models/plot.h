@@ -10,6 +10,8 @@
 /// What a chart shows, and the arithmetic of showing it. Times are seconds: Unix, or since a run began.
 namespace penstock::ui {
 
+inline constexpr double secondsADay = 86'400;
+
 struct Span {
     double from = 0;
     double to = 0;

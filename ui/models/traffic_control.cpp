@@ -53,10 +53,6 @@ void TrafficControl::start(const Scenario& scenario) {
     });
 }
 
-void TrafficControl::startDemo() {
-    start(readyScenario("demo")->read());
-}
-
 void TrafficControl::adjust(const Scenario& scenario) {
     const std::string groupsPath = std::string(simulationPath) + "/groups";
     const std::vector<ClientGroup> before = runningScenario().clients;

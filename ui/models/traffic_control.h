@@ -19,7 +19,6 @@ public:
     void wantSeries(bool wanted);
 
     void start(const Scenario& scenario);
-    void startDemo();
     /// Adds, changes and ends groups until the run has those of `scenario`.
     void adjust(const Scenario& scenario);
     void stop();

@@ -6,6 +6,7 @@
 #include "ui/pages/activity/activity_page.h"
 #include "ui/pages/keys/keys_page.h"
 #include "ui/pages/lab/lab_page.h"
+#include "ui/pages/lab/start_traffic.h"
 #include "ui/pages/live/live_page.h"
 #include "ui/pages/policy/policy_page.h"
 #include "ui/pages/usage/usage_page.h"
@@ -14,6 +15,7 @@
 #include "ui/shell/start_screen.h"
 #include "ui/shell/status_strip.h"
 #include "ui/widgets/dialogs.h"
+#include "ui/widgets/tab_order.h"
 #include "ui/widgets/theme.h"
 
 #include <QActionGroup>
@@ -155,8 +157,8 @@ void MainWindow::addViewMenu() {
 void MainWindow::addTrafficMenu() {
     QMenu* menu = menuBar()->addMenu("&Traffic");
     TrafficControl* traffic = &workspace_.traffic;
-    QAction* start =
-        menu->addAction("Start &demo traffic", QKeySequence("Ctrl+D"), traffic, &TrafficControl::startDemo);
+    QAction* start = menu->addAction("Start &demo traffic", QKeySequence("Ctrl+D"), this,
+                                     [this] { startDemoTraffic(this, workspace_); });
     QAction* stop = menu->addAction("&Stop", QKeySequence("Ctrl+."), traffic, &TrafficControl::stop);
     stop->setEnabled(false);
     connect(traffic, &TrafficControl::changed, this, [=] {
@@ -233,6 +235,11 @@ void MainWindow::askToQuit(bool servingClients) {
         quit();
     else
         confirm(this, "Quit Penstock?", losses.join("\n\n"), "Quit", [this] { quit(); });
+}
+
+bool MainWindow::focusNextPrevChild(bool next) {
+    orderTabsByLayout(*centralWidget());
+    return QMainWindow::focusNextPrevChild(next);
 }
 
 void MainWindow::closeEvent(QCloseEvent* event) {

@@ -36,6 +36,7 @@ private:
     void backUp();
     void showConnection();
     void askToQuit(bool servingClients);
+    bool focusNextPrevChild(bool next) override;
     void closeEvent(QCloseEvent* event) override;
     void showEvent(QShowEvent* event) override;
     void hideEvent(QHideEvent* event) override;

@@ -14,10 +14,8 @@ StatusStrip::StatusStrip(Workspace& workspace)
     setFixedHeight(46);
     mode_->setObjectName("mode");
     limited_->setObjectName("limited");
-    for (QLabel* figure : {rate_, limited_}) {
-        figure->setMinimumWidth(42);
-        figure->setAlignment(Qt::AlignRight | Qt::AlignVCenter);
-    }
+    rate_->setMinimumWidth(52);
+    limited_->setMinimumWidth(42);
     run_->setMaximumWidth(240);
     setTone(run_, Tone::Accent);
     QPushButton* stop =
@@ -27,8 +25,8 @@ StatusStrip::StatusStrip(Workspace& workspace)
     QPushButton* copy = onClick(glyphButton("copy", "Copy the gate's address"),
                                 [&workspace] { QGuiApplication::clipboard()->setText(workspace.session.gateUrl({})); });
     setLayout(padded(row({row({mode_, row({gate_, copy}, 2), backend_, cluster_}, 10), Stretch(), runBox_,
-                          row({rate_, label("req/s", TextStyle::Muted)}, 5),
-                          row({limited_, label("429 rate", TextStyle::Muted)}, 5)},
+                          row({label("Requests", TextStyle::Muted), rate_}, 6),
+                          row({label("429 rate", TextStyle::Muted), limited_}, 6)},
                          14),
                      20, 0));
 
@@ -52,7 +50,7 @@ void StatusStrip::showEngine() {
     setTone(cluster_, status.cluster && !status.cluster->healthy() ? Tone::Warning : Tone::Muted);
 
     const double limited = pulse_.overall().limitedShare();
-    rate_->setText(online ? shortNumber(pulse_.perSecond()) : noValue);
+    rate_->setText(online ? shortNumber(pulse_.perSecond()) + "/s" : noValue);
     limited_->setText(online ? percent(limited) : noValue);
     setTone(limited_, online && limited > 0 ? Tone::Bad : Tone::Plain);
     showRun();

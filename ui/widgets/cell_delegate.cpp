@@ -3,9 +3,9 @@
 #include "ui/widgets/controls.h"
 #include "ui/widgets/theme.h"
 
-#include <QAbstractItemView>
 #include <QHelpEvent>
 #include <QPainter>
+#include <QTableView>
 #include <QToolTip>
 
 #include <algorithm>
@@ -96,8 +96,9 @@ void paintMeter(QPainter& painter, const QRectF& bar, double share, Tone tone) {
 
 void CellDelegate::paint(QPainter* painter, const QStyleOptionViewItem& option, const QModelIndex& index) const {
     const Cell cell = tableOf(index).cell(index);
-    const QRect place =
-        option.rect.adjusted(index.column() == 0 ? cellPadding : cellPadding / 2, 0, -cellPadding / 2, -1);
+    const bool last = option.rect.right() + 1 >= static_cast<const QTableView*>(option.widget)->viewport()->width();
+    const QRect place = option.rect.adjusted(index.column() == 0 ? cellPadding : cellPadding / 2, 0,
+                                             last ? -cellPadding : -cellPadding / 2, -1);
     painter->save();
     if (option.state & QStyle::State_Selected)
         painter->fillRect(option.rect, theme().wash(Tone::Accent, option.widget->hasFocus() ? 0.14 : 0.09));

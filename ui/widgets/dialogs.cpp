@@ -1,6 +1,9 @@
 #include "ui/widgets/dialogs.h"
 
+#include "ui/widgets/tab_order.h"
+
 #include <QFileDialog>
+#include <QLineEdit>
 #include <QScreen>
 #include <QScrollArea>
 
@@ -62,6 +65,24 @@ bool Dialog::eventFilter(QObject* watched, QEvent* event) {
     return QDialog::eventFilter(watched, event);
 }
 
+bool Dialog::focusNextPrevChild(bool next) {
+    orderTabsByLayout(*this);
+    return QDialog::focusNextPrevChild(next);
+}
+
+void Dialog::showEvent(QShowEvent* event) {
+    QDialog::showEvent(event);
+    if (event->spontaneous())
+        return;
+    const QList<QLineEdit*> fields = findChildren<QLineEdit*>();
+    const auto first =
+        std::find_if(fields.begin(), fields.end(), [this](const QLineEdit* field) { return field->isVisibleTo(this); });
+    if (first != fields.end())
+        (*first)->setFocus(Qt::TabFocusReason);
+    else
+        setFocus();
+}
+
 void Dialog::fitHeight() {
     const auto heightOf = [this](QLayout* part) {
         return part->hasHeightForWidth() ? part->totalHeightForWidth(width()) : part->totalSizeHint().height();
@@ -82,10 +103,16 @@ FormDialog::FormDialog(QWidget* parent, const QString& title, const QString& int
 }
 
 void FormDialog::onSubmit(std::function<void(const JsonObject&)> submit) {
-    onClick(submit_, [this, submit = std::move(submit)] {
+    whenSubmitted([this, submit = std::move(submit)] {
+        submit(form_->value());
+        accept();
+    });
+}
+
+void FormDialog::whenSubmitted(std::function<void()> act) {
+    onClick(submit_, [this, act = std::move(act)] {
         try {
-            submit(form_->value());
-            accept();
+            act();
         } catch (const InvalidInput& invalid) {
             showFaults(invalid.faults());
         }
@@ -93,9 +120,10 @@ void FormDialog::onSubmit(std::function<void(const JsonObject&)> submit) {
 }
 
 void FormDialog::submitTo(Session& session, std::function<AdminRequest(JsonObject)> request, ReplyHandler done) {
-    onClick(submit_, [this, &session, request = std::move(request), done = std::move(done)] {
+    whenSubmitted([this, &session, request = std::move(request), done = std::move(done)] {
+        const AdminRequest made = request(form_->value());
         submit_->setEnabled(false);
-        session.change(request(form_->value()), parent(), [dialog = QPointer(this), done](const AdminReply& reply) {
+        session.change(made, parent(), [dialog = QPointer(this), done](const AdminReply& reply) {
             if (dialog && reply.ok()) {
                 dialog->accept();
             } else if (dialog) {
@@ -126,7 +154,6 @@ void confirm(QWidget* parent, const QString& question, const QString& consequenc
         act();
     });
     cancel->setDefault(true);
-    cancel->setFocus();
     dialog->open();
 }
 

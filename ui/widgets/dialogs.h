@@ -24,6 +24,8 @@ public:
 private:
     bool event(QEvent* event) override;
     bool eventFilter(QObject* watched, QEvent* event) override;
+    bool focusNextPrevChild(bool next) override;
+    void showEvent(QShowEvent* event) override;
     void fitHeight();
 
     Banner* banner_;
@@ -45,6 +47,8 @@ public:
     void showFaults(const Faults& faults);
 
 private:
+    void whenSubmitted(std::function<void()> act);
+
     Form* form_;
     QPushButton* submit_;
 };

@@ -208,7 +208,9 @@ void Form::addWidget(QWidget* widget) {
     lines_->addWidget(widget);
 }
 
-void Form::newLine() {
+void Form::newLine(int gap) {
+    if (gap > 0)
+        line_->addStretch(gap);
     line_ = nullptr;
 }
 

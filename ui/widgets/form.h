@@ -35,7 +35,8 @@ public:
     /// A line that says the form's value in words.
     void addSentence(std::function<QString(const JsonObject&)> say);
     void addWidget(QWidget* widget);
-    void newLine();
+    /// Leaves that much of the line empty, and ends it.
+    void newLine(int gap = 0);
     /// Folds the fields that follow away, behind a button.
     void foldRest(const QString& title);
     /// Shows the field, and keeps its member, only while the rest of the value meets the condition.

@@ -17,7 +17,6 @@ namespace penstock::ui {
 namespace {
 
 constexpr QMarginsF axisRoom(42, 8, 6, 20);
-constexpr int pixelsPerTimeTick = 84;
 constexpr int pixelsPerGridLine = 26;
 constexpr int shortestDrag = 8;
 
@@ -112,7 +111,9 @@ void PlotView::feed(const Drawn& drawn, const Trace& trace) const {
     drawn.line->replace(bars ? QList<QPointF>() : points);
     if (QAreaSeries* fill = drawn.fill) {
         fill->setPen(Qt::NoPen);
-        fill->setBrush(theme().wash(trace.ink, bars ? 0.85 : 0.13));
+        QLinearGradient fading(0, area().top(), 0, area().bottom());
+        fading.setStops({{0, theme().wash(trace.ink, 0.3)}, {1, theme().wash(trace.ink, 0.02)}});
+        fill->setBrush(bars ? QBrush(theme().wash(trace.ink, 0.85)) : QBrush(fading));
         fill->upperSeries()->replace(
             bars ? barOutline(points, plot_.step, &trace - plot_.traces.constData(), plot_.traces.size()) : points);
     }
@@ -161,8 +162,8 @@ void PlotView::drawBackground(QPainter* painter, const QRectF& exposed) {
         painter->drawText(QRectF(0, y - 8, inside.left() - 7, 16), Qt::AlignRight | Qt::AlignVCenter,
                           valueText(gridStep_ * line));
     }
-    for (const Tick& tick :
-         timeTicks(plot_.span, plot_.scale, static_cast<int>(inside.width()) / pixelsPerTimeTick + 1)) {
+    const int tickRoom = plot_.span.length() > secondsADay ? 84 : 56;
+    for (const Tick& tick : timeTicks(plot_.span, plot_.scale, static_cast<int>(inside.width()) / tickRoom + 1)) {
         const double x = xOf(tick.at);
         const double half = painter->fontMetrics().horizontalAdvance(tick.text) / 2.0 + 1;
         painter->setPen(theme().strongBorder);
@@ -258,9 +259,9 @@ void PlotView::mouseMoveEvent(QMouseEvent* event) {
 void PlotView::mouseReleaseEvent(QMouseEvent* event) {
     const auto start = std::exchange(dragStart_, std::nullopt);
     viewport()->update();
-    if (!start || std::abs(xOf(*start) - event->position().x()) < shortestDrag)
-        return;
     const double end = timeAt(event->position().x());
+    if (!start || std::abs(xOf(*start) - xOf(end)) < shortestDrag)
+        return;
     const double from = std::min(*start, end);
     emit zoomed(Span{from, std::max({*start, end, from + 4 * plot_.step})});
 }

@@ -9,7 +9,7 @@
 namespace penstock::ui {
 
 Table::Table(const QString& name, TableModel& model, const QString& emptyGlyph)
-    : model_(model), empty_(new EmptyState(emptyGlyph)) {
+    : model_(model), empty_(new EmptyState(emptyGlyph)), partial_(label({}, TextStyle::Badge)) {
     setObjectName(name);
     setAccessibleName(name);
     setModel(&model);
@@ -34,8 +34,18 @@ Table::Table(const QString& name, TableModel& model, const QString& emptyGlyph)
     connect(header, &QHeaderView::sortIndicatorChanged, this, &Table::saveColumns);
 
     viewport()->setLayout(column({empty_}));
-    empty_->setVisible(model.rowCount() == 0);
-    connect(&model, &TableModel::refreshed, this, [this] { empty_->setVisible(model_.rowCount() == 0); });
+    // Not in the viewport, whose children scroll with the rows.
+    setLayout(padded(column({Stretch(), row({Stretch(), partial_, Stretch()})}), 0, 8));
+    connect(&model, &TableModel::refreshed, this, &Table::followRows);
+    connect(header, &QHeaderView::sortIndicatorChanged, this, &Table::followRows);
+    followRows();
+}
+
+void Table::followRows() {
+    empty_->setVisible(model_.rowCount() == 0);
+    const bool partial = horizontalHeader()->sortIndicatorSection() >= 0 && model_.canFetchMore({});
+    showText(partial_,
+             partial ? QString("Sorted among the %1 rows loaded. Scroll for more.").arg(model_.rowCount()) : QString());
 }
 
 QStringList Table::selectedIds() const {
@@ -104,9 +114,10 @@ void Table::selectionChanged(const QItemSelection& selected, const QItemSelectio
 
 void Table::rowsAboutToBeRemoved(const QModelIndex& parent, int first, int last) {
     // Qt would select a neighbour, and the next click on an action would then hit a row that nobody chose.
-    if (currentIndex().row() >= first && currentIndex().row() <= last)
-        selectionModel()->clearCurrentIndex();
+    const SelectionMode mode = selectionMode();
+    setSelectionMode(NoSelection);
     QTableView::rowsAboutToBeRemoved(parent, first, last);
+    setSelectionMode(mode);
 }
 
 } // namespace penstock::ui

@@ -24,6 +24,7 @@ signals:
     void selectedIdsChanged();
 
 private:
+    void followRows();
     void restoreColumns();
     void offerColumns(const QPoint& at);
     void saveColumns() const;
@@ -32,6 +33,7 @@ private:
 
     TableModel& model_;
     EmptyState* empty_;
+    QLabel* partial_;
 };
 
 } // namespace penstock::ui

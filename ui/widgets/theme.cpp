@@ -159,6 +159,8 @@ void applyTheme(Scheme scheme) {
         font.setPixelSize(13);
         QApplication::setFont(font);
     }
+    // Replacing one sheet with another restyles each widget once for each of its ancestors.
+    qApp->setStyleSheet({});
     QApplication::setPalette(paletteOf(theme()));
     qApp->setStyleSheet(styleSheetOf(theme()));
 }

@@ -60,6 +60,7 @@ void ImportDialog::showReport(const ImportReport& report, bool dryRun) {
     for (QWidget* spent : std::initializer_list<QWidget*>{again_, import_, options_})
         spent->hide();
     close_->setText("Close");
+    close_->setAccessibleName("Close");
     if (report.secrets == 0)
         return banner().state(Tone::Good, "Imported " + report.summary());
     unsavedSecrets_ = report.secretsCsv;

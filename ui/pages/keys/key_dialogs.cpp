@@ -48,7 +48,7 @@ void createKey(Page& page, const std::optional<AccountRecord>& account) {
     Form& form = dialog->form();
     QStringList tiers = page.workspace().policy.tiersInForce();
     tiers.move(std::max<qsizetype>(tiers.indexOf(qs(anonymousTier)), 0), tiers.size() - 1);
-    form.addText("name", "Name", "Who or what will use it")->setFocus();
+    form.addText("name", "Name", "Who or what will use it");
     if (!account)
         form.addChoice("tier", "Tier", choicesOf(tiers));
     form.newLine();

@@ -175,15 +175,13 @@ void KeysPage::changeTierOfSelection(const Collection& collection) {
 
 void KeysPage::expireSelectedKeys() {
     auto* dialog = new FormDialog(this, "Expire " + selectionName(keys_), "An expired key gets 401.", "Set expiry");
-    dialog->form().addSuggestions("when", "When: now, a duration or a date; empty is never",
+    dialog->form().addSuggestions("expires_at", "When: now, a duration or a date; empty is never",
                                   {"now", "1d", "30d", "365d"});
-    dialog->form().setValue({{"when", "now"}});
+    dialog->form().setValue({{"expires_at", "now"}});
     dialog->onSubmit([this](const boost::json::value& typed) {
-        const Json when = Json(typed)["when"];
-        const QString time = expiryTime(when.text(), session().now());
-        if (when && !parseTime(time.toStdString()))
-            throw InvalidInput("when", "write now, a duration such as 30d, or a date such as 2030-01-31");
-        patchSelection(keys_, {{"expires_at", when ? jsonText(time) : nullptr}}, "Set the expiry of");
+        const Json when = Json(typed)["expires_at"];
+        patchSelection(keys_, {{"expires_at", when ? jsonText(expiryTime(when.text(), session().now())) : nullptr}},
+                       "Set the expiry of");
     });
     dialog->open();
 }

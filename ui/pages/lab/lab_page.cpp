@@ -4,6 +4,7 @@
 #include "ui/models/format.h"
 #include "ui/pages/lab/findings_view.h"
 #include "ui/pages/lab/scenario_editor.h"
+#include "ui/pages/lab/start_traffic.h"
 #include "ui/pages/policy/review_dialog.h"
 #include "ui/widgets/dialogs.h"
 #include "ui/widgets/tabs.h"
@@ -44,8 +45,7 @@ LabPage::LabPage(Workspace& workspace)
         if (traffic)
             traffic->wantSeries(shown);
     });
-    connect(scenario_, &Draft::changed, this,
-            [this, ready = scenario_->toml()] { scenarioEdited_ = scenario_->toml() != ready; });
+
     connect(scenario_, &Draft::changed, this, &LabPage::showControls);
     connect(&workspace.policy, &Draft::changed, this, &LabPage::showControls);
     connect(&workspace.traffic, &TrafficControl::changed, this, &LabPage::followRun);
@@ -63,7 +63,7 @@ LabPage::LabPage(Workspace& workspace)
 
 QWidget* LabPage::scenarioPane() {
     virtual_ = onClick(button("Run in virtual time", ButtonStyle::Primary, "play"), [this] { runVirtual(); });
-    live_ = onClick(button("Run live"), [this] { runLive(); });
+    live_ = onClick(button("Run live"), [this] { startTraffic(this, workspace(), scenario_->scenario()); });
     adjust_ = onClick(button("Adjust the live run"), [this] {
         showingRun_ = true;
         workspace().traffic.adjust(scenario_->scenario());
@@ -105,14 +105,6 @@ void LabPage::runVirtual() {
              const Progress& progress) { return Findings::of(simulate(scenario, policy, draft, progress)); });
 }
 
-void LabPage::runLive() {
-    const auto start = [this] { workspace().traffic.start(scenario_->scenario()); };
-    if (session().status().backendKind != "proxy")
-        return start();
-    confirm(this, "Send simulated requests to your upstream?",
-            "Those that the gate admits reach " + session().status().backendTarget + '.', "Run live", start);
-}
-
 void LabPage::setLogs(const QStringList& logs) {
     logs_ = logs;
     QStringList names;
@@ -149,7 +141,7 @@ void LabPage::followRun() {
     const TrafficControl& traffic = workspace().traffic;
     if (traffic.running() && std::exchange(knownRun_, traffic.status().id) != traffic.status().id) {
         showingRun_ = true;
-        if (!scenarioEdited_ && traffic.runningScenario().clients != scenario_->scenario().clients)
+        if (!editor_->edited() && traffic.runningScenario().clients != scenario_->scenario().clients)
             editor_->load(traffic.runningScenario());
     }
     if (showingRun_ && isVisible() && traffic.status().state != RunState::Idle)

@@ -21,7 +21,6 @@ private:
     /// The draft, if there is one to compare with the policy in force.
     std::optional<Policy> draftPolicy() const;
     void runVirtual();
-    void runLive();
     void setLogs(const QStringList& logs);
     void replayLogs();
     void work(const QString& title, std::function<Findings(const Progress&)> find);
@@ -45,7 +44,6 @@ private:
     QStringList logs_;
     std::string knownRun_;
     bool showingRun_ = false;
-    bool scenarioEdited_ = false;
 };
 
 } // namespace penstock::ui

@@ -93,7 +93,7 @@ ScenarioEditor::ScenarioEditor(Page& page, ScenarioDraft& draft)
                      10));
 
     connect(ready_, &QComboBox::activated, this,
-            [this](int index) { draft_.editToml(qs(readyScenarios()[index].toml)); });
+            [this](int index) { replaceWith(qs(readyScenarios()[index].toml), index); });
     connect(toml, &TomlEditor::edited, &draft, &Draft::editToml);
     connect(&draft, &Draft::replaced, this, [this] { form_->setValue(draft_.document().object()); });
     connect(&draft, &Draft::changed, this, [this, toml] {
@@ -103,22 +103,30 @@ ScenarioEditor::ScenarioEditor(Page& page, ScenarioDraft& draft)
     });
     connect(&page.workspace().policy, &PolicyDraft::inForceChanged, this, &ScenarioEditor::buildForm);
     buildForm();
-    ready_->setCurrentIndex(0);
-    draft_.editToml(qs(readyScenarios().front().toml));
+    replaceWith(qs(readyScenarios().front().toml), 0);
 }
 
 void ScenarioEditor::open(const QString& path) {
     try {
-        draft_.editToml(qs(readFile(path.toStdString(), Document::maxTomlBytes)));
-        ready_->setCurrentIndex(-1);
+        replaceWith(qs(readFile(path.toStdString(), Document::maxTomlBytes)), -1);
     } catch (const InvalidInput& unreadable) {
         page_.banner().tell(Tone::Bad, qs(unreadable.what()));
     }
 }
 
 void ScenarioEditor::load(const Scenario& scenario) {
-    ready_->setCurrentIndex(ready_->findText(qs(scenario.title)));
-    draft_.replace(toJson(scenario));
+    replaceWith(qs(toToml(scenario)), ready_->findText(qs(scenario.title)));
+}
+
+void ScenarioEditor::replaceWith(const QString& toml, int ready) {
+    const auto replace = [=, this] {
+        ready_->setCurrentIndex(readyShown_ = ready);
+        draft_.editToml(asGiven_ = toml);
+    };
+    if (!edited())
+        return replace();
+    ready_->setCurrentIndex(readyShown_);
+    confirm(this, "Replace your scenario?", "Any edits to it that you have not saved are lost.", "Replace", replace);
 }
 
 void ScenarioEditor::buildForm() {

@@ -18,8 +18,12 @@ public:
     void open(const QString& path);
     /// Shows a scenario that came from elsewhere.
     void load(const Scenario& scenario);
+    /// Since it was picked, opened or loaded.
+    bool edited() const { return draft_.toml() != asGiven_; }
 
 private:
+    /// Asks first if edits would be lost. `ready` is its place among the ready ones, or -1.
+    void replaceWith(const QString& toml, int ready);
     void buildForm();
     void showFaults();
 
@@ -31,6 +35,8 @@ private:
     QBoxLayout* formPlace_;
     Form* form_ = nullptr;
     QStringList tiers_;
+    QString asGiven_;
+    int readyShown_ = -1;
 };
 
 } // namespace penstock::ui

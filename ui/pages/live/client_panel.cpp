@@ -12,7 +12,7 @@ namespace penstock::ui {
 namespace {
 
 constexpr int mostGauges = 24;
-constexpr int mostRefusalsListed = 5;
+constexpr int mostRefusalsListed = 3;
 
 } // namespace
 
@@ -27,6 +27,7 @@ public:
     void setStanding(const LimitStanding& standing, const QDateTime& now) {
         standing_ = standing;
         const bool counting = standing.remaining && *standing.remaining < standing.limit && standing.reset > now;
+        layout()->setSpacing(standing.remaining ? 14 : 2);
         words_->setText(standing.description);
         countdown_->setText(counting ? "resets in " + timeSpan(now.secsTo(standing.reset) + 1) : QString());
         left_->setText(standing.text() + (standing.remaining ? " left" : ""));
@@ -36,7 +37,8 @@ public:
 private:
     void paintEvent(QPaintEvent*) override {
         QPainter painter(this);
-        paintMeter(painter, QRectF(0, left_->y() - 9, width(), 5), standing_.shareLeft(), standing_.tone());
+        if (standing_.remaining)
+            paintMeter(painter, QRectF(0, left_->y() - 9, width(), 5), standing_.shareLeft(), standing_.tone());
     }
 
     LimitStanding standing_;
@@ -65,7 +67,7 @@ ClientPanel::ClientPanel(Page& page, const LiveSeries& series)
     watch_->setToolTip("Keep it on the charts, however quiet it is");
     connect(watch_, &QPushButton::clicked, this, &ClientPanel::setWatched);
     QPushButton* close = onClick(glyphButton("close", "Close the client"), [this] { emit closed(); });
-    details_ = boxed(column({actions(), gaugePlace_, refusals_}, 12));
+    details_ = boxed(column({actions(), refusals_, gaugePlace_}, 12));
     setLayout(padded(column({padded(row({name_, kind_, Stretch(), watch_, close}), 14, 0),
                              {scrolling(padded(column({verdict_, details_, Stretch()}, 10), 14, 0)), 1}},
                             8),

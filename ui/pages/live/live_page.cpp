@@ -1,6 +1,7 @@
 #include "ui/pages/live/live_page.h"
 
 #include "ui/models/format.h"
+#include "ui/pages/lab/start_traffic.h"
 #include "ui/pages/live/client_panel.h"
 #include "ui/widgets/chart.h"
 #include "ui/widgets/table.h"
@@ -27,7 +28,7 @@ LivePage::LivePage(Workspace& workspace)
       breakdown_(new Segmented("429 rate of", {"Clients", "Tiers", "All"})),
       pause_(button("Pause", ButtonStyle::Normal, "pause")),
       start_(onClick(button("Start demo traffic", ButtonStyle::Normal, "play"),
-                     [&workspace] { workspace.traffic.startDemo(); })),
+                     [this, &workspace] { startDemoTraffic(this, workspace); })),
       adjust_(onClick(button("Adjust traffic", ButtonStyle::Normal, "policy"),
                       [&workspace] { emit workspace.pageWanted(PageId::Lab); })),
       requests_(new Chart("Requests", "a second")), limited_(new Chart("429 rate", "% of requests")),
@@ -104,7 +105,7 @@ QWidget* LivePage::clients() {
     connect(panel_, &ClientPanel::closed, this, [this] { showClient({}); });
     QFrame* list = titledCard({label("Clients", TextStyle::Strong), clientCount_, Stretch(), search}, table_);
     list->setMinimumSize(470, 170);
-    return splitter("Client", Qt::Vertical, list, panel_, 0, 270);
+    return splitter("Client", Qt::Vertical, list, panel_, 0, 300);
 }
 
 void LivePage::showClient(const QString& client) {

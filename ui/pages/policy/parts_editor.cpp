@@ -120,6 +120,7 @@ void PartsEditor::showChosen() {
         for (const auto& tier : draft_.document()["tiers"].members())
             tiers << tier.first;
         form_ = new Form;
+        form_->setMaximumWidth(820);
         if (parts_->section() == Section::Tiers)
             addTierFields(*form_);
         else if (parts_->section() == Section::Routes)

@@ -35,6 +35,7 @@ void addOneLimitsFields(Form& form, bool named) {
 void addPenaltyFields(Form& form) {
     form.addSentence(penaltySentence);
     form.addNumber("after", "Strikes before each step");
+    form.newLine(2);
     form.addList(
         "steps", "step",
         [](Form& step) {
@@ -63,6 +64,7 @@ void addTierFields(Form& form) {
     addLimitFields(form);
     form.addWidget(divider());
     form.addNumber("max_in_flight", "Most unfinished requests at once", "No cap");
+    form.newLine(2);
     form.addOptional("penalty", "Penalise clients that ignore Retry-After", addPenaltyFields,
                      {{"after", 50}, {"steps", boost::json::array{JsonObject{{"percent", 50}, {"for", "5m"}}}}});
 }

@@ -5,6 +5,7 @@
 #include "ui/widgets/dialogs.h"
 #include "ui/widgets/table.h"
 
+#include <QHeaderView>
 #include <QLineEdit>
 #include <QMenu>
 #include <QSplitter>
@@ -48,6 +49,8 @@ UsagePage::UsagePage(Workspace& workspace)
 
 QWidget* UsagePage::tables() {
     accounts_ = new Table("Usage by account", ledger_->accounts(), "usage");
+    if (accounts_->horizontalHeader()->sortIndicatorSection() < 0)
+        accounts_->sortByColumn(Ledger::costColumn, Qt::DescendingOrder);
     accounts_->emptyState().setText("Nothing to show",
                                     "The ledger counts requests that carry a real key. Anonymous and "
                                     "simulated ones stay out.");

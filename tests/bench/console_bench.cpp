@@ -1,0 +1,230 @@
+// The console beside `penstock serve` with 100,000 keys, under a flood from 10,000 of them: how long its UI thread
+// stalls, what it costs the engine, what it uses when there is nothing to do, and whether its memory grows.
+// Usage: console_bench [stalls|overhead|idle|memory]... with a display, or QT_QPA_PLATFORM=offscreen.
+
+#include "tests/e2e/program.h"
+#include "tests/ui/console.h"
+#include "ui/widgets/table.h"
+
+#include <QScrollBar>
+#include <QTcpSocket>
+
+#include <fmt/format.h>
+
+#include <ctime>
+#include <fstream>
+
+namespace penstock::test {
+namespace {
+
+using namespace std::chrono_literals;
+using Milliseconds = std::chrono::duration<double, std::milli>;
+
+constexpr int benchKeys = 100'000;
+constexpr int floodingClients = 10'000;
+constexpr int floodConnections = 32;
+
+Milliseconds readClock(clockid_t clock) {
+    timespec time{};
+    clock_gettime(clock, &time);
+    return std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec);
+}
+
+void spin(std::chrono::milliseconds time) {
+    QEventLoop loop;
+    QTimer::singleShot(time, Qt::PreciseTimer, &loop, &QEventLoop::quit);
+    loop.exec();
+}
+
+double residentMiB() {
+    double pages = 0;
+    std::ifstream("/proc/self/statm") >> pages >> pages;
+    return pages * static_cast<double>(sysconf(_SC_PAGESIZE)) / (1 << 20);
+}
+
+/// Calls the gate as fast as it answers, with each of the clients' keys in turn.
+class Flood {
+public:
+    explicit Flood(const QUrl& gate) : thread_(QThread::create([this, gate] { run(gate); })) { thread_->start(); }
+    ~Flood() {
+        thread_->requestInterruption();
+        thread_->wait();
+    }
+
+    std::int64_t answered() const { return answered_; }
+
+private:
+    void run(const QUrl& gate) {
+        std::array<QTcpSocket, floodConnections> sockets;
+        for (QTcpSocket& socket : sockets) {
+            socket.connectToHost(gate.host(), gate.port());
+            socket.waitForConnected();
+        }
+        for (std::int64_t sent = 0; !QThread::currentThread()->isInterruptionRequested();) {
+            for (QTcpSocket& socket : sockets) {
+                socket.write(fmt::format("GET /v1/ping HTTP/1.1\r\nHost: gate\r\nX-API-Key: sk-bench-{:012}\r\n\r\n",
+                                         sent++ % floodingClients)
+                                 .c_str());
+                socket.flush();
+            }
+            for (QTcpSocket& socket : sockets) {
+                while (!socket.readAll().trimmed().endsWith('}'))
+                    if (!socket.waitForReadyRead())
+                        qFatal("The gate stopped answering");
+                ++answered_;
+            }
+        }
+    }
+
+    std::atomic<std::int64_t> answered_ = 0;
+    std::unique_ptr<QThread> thread_;
+};
+
+/// The longest that the event loop went without a turn: on the clock, and in the UI thread's own CPU time.
+struct StallWatch {
+    StallWatch() {
+        timer.setTimerType(Qt::PreciseTimer);
+        timer.callOnTimeout([this] {
+            const Milliseconds wall = readClock(CLOCK_MONOTONIC);
+            const Milliseconds cpu = readClock(CLOCK_THREAD_CPUTIME_ID);
+            longest = std::max(longest, wall - std::exchange(lastWall, wall));
+            longestCpu = std::max(longestCpu, cpu - std::exchange(lastCpu, cpu));
+        });
+        timer.start(1);
+    }
+
+    Milliseconds lastWall = readClock(CLOCK_MONOTONIC);
+    Milliseconds lastCpu = readClock(CLOCK_THREAD_CPUTIME_ID);
+    Milliseconds longest{};
+    Milliseconds longestCpu{};
+    QTimer timer;
+};
+
+class ConsoleBench {
+public:
+    ConsoleBench() {
+        user_.environment.insert("PENSTOCK_ADMIN_TOKEN", token);
+        auto process = user_.prepare({"serve", "--listen", "127.0.0.1:0", "--admin", "127.0.0.1:0", "--threads", "1"});
+        const QProcess* started = process.get();
+        engine_.emplace(std::move(process));
+        clock_getcpuclockid(static_cast<pid_t>(started->processId()), &engineClock_);
+
+        std::string csv = "name,tier,secret\n";
+        for (int key = 0; key < benchKeys; ++key)
+            csv += fmt::format("customer {0},free,sk-bench-{0:012}\n", key);
+        AdminClient api({engine_->adminUrl, token});
+        // Nearly all is refused. That is the engine's cheapest request, so the console's share shows most.
+        api.call({.method = "PUT",
+                  .path = "/v1/tiers/free",
+                  .body = R"({"limits": [{"requests": 2, "per": "1m"}]})",
+                  .contentType = "application/json"});
+        api.call(
+            {.method = "POST", .path = "/v1/keys/import", .body = csv, .contentType = "text/csv", .patience = 5min});
+        console_.window().resize(1440, 900);
+        attach();
+    }
+
+    void stalls() {
+        const Flood flood(gate());
+        spin(3s);
+        const auto watch = [this](const char* what, const std::function<void()>& act) {
+            const StallWatch stall;
+            QTimer::singleShot(0, act);
+            spin(2500ms);
+            fmt::print("longest stall, {:<22} {:5.1f} ms, {:5.1f} ms of it working\n", what, stall.longest.count(),
+                       stall.longestCpu.count());
+        };
+        watch("Live", [] {});
+        watch("a client", [this] { console_.find<ui::Table>("Clients").selectRow(0); });
+        watch("an hour's range", [this] { console_.click("1h"); });
+        watch("five minutes' range", [this] { console_.click("5m"); });
+        watch("Keys", [this] { console_.click("Keys"); });
+        watch("scrolling keys", [this] { console_.find<ui::Table>("Key list").scrollToBottom(); });
+        watch("searching keys", [this] { console_.type("search", "99"); });
+        for (const char* page : {"Policy", "Lab", "Usage", "Activity", "Live"})
+            watch(page, [this, page] { console_.click(page); });
+        watch("a change of theme", [this] { console_.trigger("Dark"); });
+    }
+
+    void overhead() {
+        const Flood flood(gate());
+        spin(3s);
+        const auto costOfARequest = [&] {
+            const Milliseconds before = readClock(engineClock_);
+            const std::int64_t answered = flood.answered();
+            spin(3s);
+            return (readClock(engineClock_) - before).count() * 1000 / static_cast<double>(flood.answered() - answered);
+        };
+        std::array<double, 7> ratios{};
+        for (double& ratio : ratios) {
+            console_.window().workspace().session.detach();
+            const double alone = costOfARequest();
+            attach();
+            const double watched = costOfARequest();
+            ratio = watched / alone;
+            fmt::print("engine CPU a request: {:.2f} µs alone, {:.2f} µs with the console\n", alone, watched);
+        }
+        std::sort(ratios.begin(), ratios.end());
+        fmt::print("with the console over without: median {:.3f}, from {:.3f} to {:.3f}\n", ratios[ratios.size() / 2],
+                   ratios.front(), ratios.back());
+    }
+
+    void idle() {
+        const auto share = [](const char* state) {
+            spin(1s);
+            const Milliseconds before = readClock(CLOCK_PROCESS_CPUTIME_ID);
+            spin(10s);
+            fmt::print("console CPU, {}: {:.2f}% of a core\n", state,
+                       (readClock(CLOCK_PROCESS_CPUTIME_ID) - before) / 10s * 100);
+        };
+        share("idle");
+        console_.window().showMinimized();
+        share("minimised");
+        console_.window().showNormal();
+    }
+
+    /// Each refresh stands for a second of ordinary use.
+    void memory() {
+        const Flood flood(gate());
+        const auto pages = std::array{ui::PageId::Live, ui::PageId::Keys, ui::PageId::Live, ui::PageId::Activity};
+        for (int refresh = 0; refresh <= 1800; ++refresh) {
+            console_.window().showPage(pages[refresh / 30 % pages.size()]);
+            console_.window().workspace().session.announceChange();
+            spin(100ms);
+            if (refresh % 300 == 0)
+                fmt::print("console memory after {:4} refreshes: {:.1f} MiB\n", refresh, residentMiB());
+        }
+    }
+
+private:
+    static constexpr const char* token = "a-token-for-this-benchmark-alone";
+
+    QUrl gate() const { return QString::fromStdString(engine_->gateUrl); }
+
+    void attach() {
+        console_.window().workspace().session.attach({engine_->adminUrl, token});
+        console_.waitForWords("Enforcing");
+    }
+
+    User user_;
+    std::optional<Served> engine_;
+    clockid_t engineClock_{};
+    Console console_;
+};
+
+} // namespace
+} // namespace penstock::test
+
+int main(int argc, char** argv) {
+    using penstock::test::ConsoleBench;
+    const QApplication application(argc, argv);
+    const QStringList chosen = QApplication::arguments().mid(1);
+    const std::pair<const char*, void (ConsoleBench::*)()> parts[] = {{"idle", &ConsoleBench::idle},
+                                                                      {"stalls", &ConsoleBench::stalls},
+                                                                      {"overhead", &ConsoleBench::overhead},
+                                                                      {"memory", &ConsoleBench::memory}};
+    ConsoleBench bench;
+    for (const auto& [name, part] : parts)
+        if (chosen.isEmpty() || chosen.contains(name))
+            (bench.*part)();
+}

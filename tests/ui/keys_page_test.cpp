@@ -1,0 +1,182 @@
+#include "tests/ui/console.h"
+#include "ui/widgets/secret_field.h"
+
+#include <QClipboard>
+#include <QFileInfo>
+#include <QLabel>
+#include <QLineEdit>
+#include <QPlainTextEdit>
+
+namespace penstock::test {
+
+class KeysPageTest : public QObject {
+    Q_OBJECT
+
+    static std::string takeSecret(Console& console) {
+        console.click("Copy secret");
+        const QString secret = QApplication::clipboard()->text();
+        console.click("Done");
+        console.waitForNoDialog();
+        return secret.toStdString();
+    }
+
+private slots:
+    void aNewKeysSecretIsMaskedAndWorks() {
+        const TestEngine engine;
+        Console console(engine, ui::PageId::Keys);
+        console.waitForWords("No keys yet");
+        console.click("New key");
+        console.type("name", "Acme");
+        console.choose("tier", "pro");
+        console.click("Create");
+
+        console.click("Copy command");
+        const QString command = QApplication::clipboard()->text();
+        QVERIFY(console.find<QLineEdit>("Secret").text().endsWith("•"));
+        console.click("Show secret");
+        QVERIFY(command.startsWith("curl -i -H 'X-API-Key: " + console.find<QLineEdit>("Secret").text() +
+                                   "' 'http://127.0.0.1:"));
+        console.click("Send a request…");
+        console.click("Send");
+        console.waitForWords("200 OK");
+        QVERIFY(console.find<QPlainTextEdit>("Answer").toPlainText().contains("X-RateLimit-Remaining: 999",
+                                                                              Qt::CaseInsensitive));
+        console.click("Close");
+        QCOMPARE(engine.ping(takeSecret(console)).remaining(), 998);
+        console.click("Live");
+        console.waitForCell("Clients", "Acme", "Quota left", "998 of 1,000");
+    }
+
+    void aFaultAppearsBesideItsFieldAndTheRestIsKept() {
+        const TestEngine engine;
+        Console console(engine, ui::PageId::Keys);
+        console.click("New key");
+        console.type("name", "Acme");
+        console.type("expires_at", "soon");
+        console.click("Create");
+        QVERIFY(console.find<QLabel>("fault").text().contains("soon"));
+        QVERIFY(console.find<QLineEdit>("expires_at").accessibleDescription().contains("soon"));
+        QCOMPARE(console.find<QLineEdit>("name").text(), "Acme");
+    }
+
+    void aKeyIsEditedAndRotated() {
+        TestEngine engine;
+        const auto key = engine.createKey("Acme", "free");
+        Console console(engine, ui::PageId::Keys);
+        console.clickRow("Key list", "Acme");
+        console.click("Edit…");
+        console.type("name", "Apex");
+        console.choose("tier", "pro");
+        console.click("Save");
+        console.waitForNoDialog();
+        console.waitForCell("Key list", "Apex", "Tier", "pro");
+        console.click("Rotate…");
+        console.type("grace", "");
+        console.click("Rotate");
+        QCOMPARE(engine.ping(takeSecret(console)).limit(), 1000);
+        QCOMPARE(engine.ping(key.secret).limit(), 20);
+    }
+
+    void severalKeysAreChangedAtOnce() {
+        TestEngine engine;
+        const auto first = engine.createKey("team a", "free");
+        engine.createKey("team b", "free");
+        const auto other = engine.createKey("other", "free");
+        Console console(engine, ui::PageId::Keys);
+        console.type("search", "team");
+        waitUntil("the search", [&] { return console.rowCount("Key list") == 2; });
+        console.clickRow("Key list", "team a");
+        console.clickRow("Key list", "team b", Qt::ControlModifier);
+        console.click("Disable");
+        console.waitForCell("Key list", "team b", "Status", "Disabled");
+        QCOMPARE(engine.ping(first.secret).status, 401);
+        console.click("Enable");
+        console.click("Expire…");
+        console.click("Set expiry");
+        console.waitForCell("Key list", "team b", "Status", "Expired");
+
+        console.click("Delete…");
+        console.waitForWords("Delete 2 keys?");
+        QTest::keyClick(&console.front(), Qt::Key_Return);
+        console.waitForNoDialog();
+        QCOMPARE(textAt(engine.get("/v1/status"), "/keys"), "3");
+        console.click("Delete…");
+        console.click("Delete");
+        console.waitForWords("Nothing matches");
+        QCOMPARE(engine.ping(other.secret).limit(), 100);
+    }
+
+    void aKeyDeletedElsewhereDoesNotPassItsSelectionOn() {
+        TestEngine engine;
+        engine.createKey("first", "free");
+        const auto doomed = engine.createKey("second", "free");
+        engine.createKey("third", "free");
+        Console console(engine, ui::PageId::Keys);
+        console.clickRow("Key list", "second");
+        engine.call("DELETE", "/v1/keys/" + doomed.id);
+        console.trigger("Refresh");
+        waitUntil("the row to go", [&] { return console.rowCount("Key list") == 2; });
+        QVERIFY(!console.find<QWidget>("Delete…").isEnabled());
+    }
+
+    void anAccountsKeysShareItsQuota() {
+        const TestEngine engine;
+        Console console(engine, ui::PageId::Keys);
+        console.click("Accounts");
+        console.click("New account");
+        console.type("name", "Acme");
+        console.choose("tier", "free");
+        console.click("Create");
+        console.waitForNoDialog();
+        console.clickRow("Account list", "Acme");
+        for (const int left : {99, 98}) {
+            console.click("Add a key…");
+            console.type("name", "server");
+            console.click("Create");
+            QCOMPARE(engine.ping(takeSecret(console)).remaining(), left);
+        }
+    }
+
+    void anImportIsPreviewedAndItsSecretsAreSaved() {
+        const TestEngine engine;
+        Console console(engine, ui::PageId::Keys);
+        console.click("Import…");
+        console.pickFile(console.write("in.csv", "name,tier\nAlpha,pro\nBeta,gold\n"));
+        console.waitForCell("Rows", "3", "Outcome", "Bad");
+        QCOMPARE(console.cell("Rows", "2", "Outcome"), "New");
+        QVERIFY(!console.find<QWidget>("Import").isEnabled());
+
+        console.write("in.csv", "name,tier\nAlpha,pro\nBeta,free\n");
+        console.click("Read it again");
+        console.click("Import");
+        console.click("Close");
+        console.waitForWords("Close without saving the secrets?");
+        console.click("Cancel");
+        console.click("Save the secrets…");
+        console.pickFile(console.path("secrets.csv"));
+        QCOMPARE(engine.ping(console.read("secrets.csv").split(',').last().trimmed().toStdString()).limit(), 100);
+        QVERIFY(!QFileInfo(console.path("secrets.csv")).permission(QFile::ReadOther));
+        console.waitForWords("which only you can read");
+        console.click("Close");
+
+        console.click("Export…");
+        console.pickFile(console.path("out.csv"));
+        QVERIFY(console.read("out.csv").contains("Alpha"));
+    }
+
+    void theClipboardForgetsASecretButNothingElse() {
+        QClipboard& clipboard = *QApplication::clipboard();
+        ui::copySecret("first", std::chrono::milliseconds(1));
+        waitUntil("an empty clipboard", [&] { return clipboard.text().isEmpty(); });
+        ui::copySecret("second", std::chrono::milliseconds(0));
+        clipboard.setText("a shopping list");
+        QApplication::processEvents();
+        QCOMPARE(clipboard.text(), "a shopping list");
+    }
+};
+
+PENSTOCK_TEST_IN(QApplication, KeysPageTest);
+
+} // namespace penstock::test
+
+#include "keys_page_test.moc"

@@ -1,0 +1,109 @@
+#include "tests/ui/console.h"
+#include "ui/pages/page.h"
+
+#include <QDropEvent>
+#include <QImage>
+#include <QMimeData>
+
+namespace penstock::test {
+
+class LabPageTest : public QObject {
+    Q_OBJECT
+
+    static void open(Console& console, const QByteArray& scenario) {
+        console.click("Open a scenario");
+        console.pickFile(console.write("scenario.toml", scenario));
+        console.waitForWords("Ours");
+    }
+
+    static QByteArray saved(Console& console, const QString& action, const QString& name) {
+        console.trigger(action);
+        console.pickFile(console.path(name));
+        console.waitForWords("Saved " + console.path(name));
+        return console.read(name);
+    }
+
+    static QByteArray steadyClient(const QByteArray& duration, const QByteArray& rate) {
+        return "description = 'Ours'\nduration = '" + duration +
+               "'\n[[clients]]\nname = 'app'\ntier = 'free'\nrate = '" + rate + "'\n";
+    }
+
+private slots:
+    void aDraftIsComparedInVirtualTimeAndApplied() {
+        TestEngine engine;
+        Console console(engine, ui::PageId::Policy);
+        console.clickRow("Tiers", "free");
+        console.type("requests", "250");
+        console.click("Lab");
+        open(console, steadyClient("10m", "5/s"));
+        console.click("Run in virtual time");
+        console.waitForCell("Findings", "app", "Refused", "2,000");
+        QCOMPARE(console.cell("Findings", "app", "By the draft"), "500");
+        QVERIFY(!console.points("Draft", "Refused").isEmpty());
+        QCOMPARE(textAt(engine.get("/v1/stats"), "/totals/admitted"), "0");
+
+        QVERIFY(saved(console, "Table as CSV…", "result.csv").contains("app,"));
+        QVERIFY(saved(console, "Report as HTML…", "report.html").contains("<svg"));
+        QVERIFY(QImage::fromData(saved(console, "Charts as PNG…", "charts.png")).width() > 300);
+        console.click("Apply the draft…");
+        console.click("Apply");
+        console.waitForNoDialog();
+        QCOMPARE(textAt(engine.get("/v1/policy"), "/tiers/free/limits/0/requests"), "250");
+    }
+
+    void aLiveRunIsAdjustedWhileItRuns() {
+        TestEngine engine;
+        Console console(engine, ui::PageId::Lab);
+        open(console, steadyClient("10m", "1/s"));
+        console.click("Run live");
+        console.click("Add group");
+        console.type("name", "flood", 1);
+        console.type("rate", "fast", 1);
+        console.waitForWords("is not a rate");
+        console.type("rate", "200/s", 1);
+        console.click("Adjust the live run");
+        console.waitForCell("Findings", "flood", "Admitted", "20");
+        QCOMPARE(console.cell("Findings", "app", "Refused"), "0");
+        console.click("Stop the simulation");
+        console.find<QWidget>("Run live");
+        QCOMPARE(textAt(engine.get("/v1/status"), "/keys"), "0");
+        QCOMPARE(engine.ping().remaining(), 19);
+    }
+
+    void aLongRunIsCancelled() {
+        const TestEngine engine;
+        Console console(engine, ui::PageId::Lab);
+        open(console, steadyClient("1d", "5000/s"));
+        console.click("Run in virtual time");
+        console.click("Cancel the work");
+        waitUntil("the end of the work", [&] { return console.find<QWidget>("Run in virtual time").isEnabled(); });
+        console.waitForWords("Try a policy before your clients do");
+    }
+
+    void aDroppedLogIsReplayedAndASuggestionTried() {
+        const TestEngine engine;
+        Console console(engine, ui::PageId::Lab);
+        const auto drop = [&](const QString& file) {
+            QMimeData data;
+            data.setUrls({QUrl::fromLocalFile(file)});
+            QDragEnterEvent enter({}, Qt::CopyAction, &data, Qt::LeftButton, {});
+            QDropEvent dropped({}, Qt::CopyAction, &data, Qt::LeftButton, {});
+            QApplication::sendEvent(&console.find<ui::Page>("Lab"), &enter);
+            QApplication::sendEvent(&console.find<ui::Page>("Lab"), &dropped);
+        };
+        drop(console.write("notes.txt", "not a log\n"));
+        console.waitForWords("notes.txt: ");
+        drop(console.write(
+            "access.log",
+            QByteArray("198.51.100.7 - - [01/Mar/2030:10:00:00 +0000] \"GET / HTTP/1.1\" 200 5\n").repeated(50)));
+        console.waitForCell("Findings", "198.51.100.7", "Refused", "30");
+        console.click("Try as a draft", 2);
+        console.waitForWords("1 client newly let through");
+    }
+};
+
+PENSTOCK_TEST_IN(QApplication, LabPageTest);
+
+} // namespace penstock::test
+
+#include "lab_page_test.moc"

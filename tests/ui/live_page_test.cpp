@@ -1,0 +1,82 @@
+#include "tests/ui/console.h"
+#include "ui/widgets/chart.h"
+
+namespace penstock::test {
+
+class LivePageTest : public QObject {
+    Q_OBJECT
+
+    struct Scene {
+        Scene() {
+            engine.setTier("free", 3, "1h");
+            engine.admitted(5, key.secret);
+            console.clickRow("Clients", "Acme");
+            console.waitForWords("used up its 3 requests an hour");
+        }
+
+        TestEngine engine;
+        TestEngine::NewKey key = engine.createKey("Acme", "free");
+        Console console{engine};
+    };
+
+private slots:
+    void aClientIsExplainedAndReset() {
+        Scene scene;
+        scene.console.waitForCell("Clients", "Acme", "429 rate", "40%");
+        scene.console.waitForWords("Over the limit 1h: 2 requests");
+        scene.console.waitForWords("resets in ");
+        scene.console.click("Reset…");
+        scene.console.click("Reset");
+        scene.console.waitForWords("3 of 3 left");
+        QCOMPARE(scene.engine.admitted(4, scene.key.secret), 3);
+    }
+
+    void aClientGetsItsOwnLimitOrAnotherTier() {
+        Scene scene;
+        scene.console.click("Own limit…");
+        scene.console.click("Add limit");
+        scene.console.type("per", "1h");
+        scene.console.click("Save");
+        scene.console.waitForWords("97 of 100 left");
+        scene.console.click("Tier…");
+        scene.console.choose("tier", "pro");
+        scene.console.click("Change tier");
+        scene.console.waitForCell("Clients", "Acme", "Quota left", "97 of 100");
+        scene.console.waitForWords("1,000 requests a minute");
+    }
+
+    void aClientIsWatchedBannedAndLetBackIn() {
+        Scene scene;
+        scene.console.click("Watch");
+        scene.console.waitForWords("Acme stays on the charts");
+        QCOMPARE(textAt(scene.engine.get("/v1/explain?client=Acme"), "/watched"), "true");
+        scene.console.click("Ban…");
+        scene.console.type("reason", "unpaid");
+        scene.console.click("Ban");
+        scene.console.waitForWords(": unpaid.");
+        QCOMPARE(scene.engine.ping(scene.key.secret).status, 403);
+        scene.console.click("Lift ban");
+        scene.console.waitForWords("is lifted");
+        QCOMPARE(scene.engine.ping(scene.key.secret).status, 429);
+    }
+
+    void chartsMarkAChangeOfPolicyAndStandStillWhenPaused() {
+        Scene scene;
+        const ui::Plot& plot = scene.console.find<ui::Chart>("Requests").plot();
+        waitUntil("the mark", [&] { return !plot.marks.isEmpty() && !plot.traces.isEmpty(); });
+        scene.console.click("Pause");
+        const ui::Span paused = plot.span;
+        waitUntil("two beats", [&] {
+            return double(scene.console.window().workspace().session.status().now.toSecsSinceEpoch()) > paused.to + 2;
+        });
+        QVERIFY(plot.span == paused);
+        scene.console.click("5m");
+        waitUntil("the present", [&] { return plot.span.to > paused.to && plot.span.length() > 290; });
+    }
+};
+
+PENSTOCK_TEST_IN(QApplication, LivePageTest);
+
+} // namespace penstock::test
+
+#include "live_page_test.moc"

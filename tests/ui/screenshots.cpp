@@ -1,0 +1,265 @@
+// Takes the console's pictures, from the real window on a real engine. scripts/screenshots runs it.
+
+#include "core/store/usage_store.h"
+#include "tests/ui/console.h"
+#include "ui/widgets/table.h"
+#include "ui/widgets/theme.h"
+
+#include <QDir>
+#include <QPainter>
+#include <QTcpServer>
+
+#include <fmt/format.h>
+
+#include <random>
+
+namespace penstock::test {
+namespace {
+
+using ui::PageId;
+
+constexpr const char* picturedPolicy = R"({
+  "tiers": {
+    "anonymous": {"limits": [{"requests": 20, "per": "1m"}]},
+    "free": {"limits": [{"requests": 100, "per": "1m"}]},
+    "pro": {"limits": [{"requests": 1000, "per": "1m"}]},
+    "enterprise": {"limits": [{"requests": 10000, "per": "1m"}]},
+    "trial": {"limits": [{"name": "burst", "requests": 50, "per": "1s", "algorithm": "token-bucket", "burst": 200},
+                         {"name": "monthly", "requests": 200, "per": "month"}],
+              "penalty": {"after": 50, "steps": [{"percent": 50, "for": "5m"}, {"percent": 0, "for": "1h"}]}}},
+  "routes": [{"path": "/v1/search/**", "methods": ["GET"], "cost": 5},
+             {"path": "/login", "limits": [{"name": "login", "requests": 5, "per": "15m", "by": "address"}]}]})";
+
+class Studio {
+public:
+    /// With `survey`, each picture is taken light and dark, small and large.
+    Studio(QString folder, bool survey) : folder_(std::move(folder)), survey_(survey) {}
+
+    void run() {
+        emptyPages();
+        stock();
+        livePages();
+        keyPages();
+        policyPages();
+        labPages();
+        recordPages();
+        failures();
+    }
+
+private:
+    /// The docs show only the pictures that have a scheme.
+    void take(const QString& name, std::optional<ui::Scheme> inDocs = {}) {
+        if (!survey_ && inDocs)
+            save(name, *inDocs, {1440, 900});
+        if (!survey_)
+            return;
+        save(name + "-dark-large", ui::Scheme::Dark, {1680, 1000});
+        save(name + "-light-small", ui::Scheme::Light, {1280, 720});
+    }
+
+    void save(const QString& name, ui::Scheme scheme, QSize size) {
+        ui::applyTheme(scheme);
+        console_.window().resize(size);
+        QTest::qWait(400);
+        QPixmap picture = console_.window().grab();
+        if (QWidget& dialog = console_.front(); &dialog != &console_.window()) {
+            QPainter painter(&picture);
+            painter.fillRect(console_.window().rect(), QColor(0, 0, 0, 110));
+            painter.drawPixmap(console_.window().rect().center() - dialog.rect().center(), dialog.grab());
+        }
+        if (!picture.save(folder_ + '/' + name + ".png"))
+            throw std::runtime_error("cannot write to " + folder_.toStdString());
+    }
+
+    void emptyPages() {
+        for (const char* page : {"Live", "Keys", "Lab", "Usage", "Activity"}) {
+            console_.click(page);
+            take("empty-" + QString(page).toLower());
+        }
+    }
+
+    /// Sample customers, with a month of made-up usage behind them.
+    void stock() {
+        engine_.call("PUT", "/v1/policy", picturedPolicy);
+        const std::pair<const char*, const char*> customers[] = {
+            {"Billing service", "enterprise"}, {"Mobile app", "enterprise"}, {"Data export", "pro"},
+            {"Partner portal", "pro"},         {"R&D sandbox", "pro"},       {"Status page", "free"},
+            {"Old importer", "free"},          {"Hackathon", "trial"},       {"Evaluation", "trial"}};
+        std::vector<TestEngine::NewKey> keys;
+        for (const auto& [name, tier] : customers)
+            keys.push_back(engine_.createKey(name, tier));
+        if (survey_)
+            for (const char* name : {"<b>x</b> &lt;", "東京の支店 مرحبا",
+                                     "A very long name that goes on and on, well past what any column could hold"})
+                engine_.ping(engine_.createKey(name, "free").secret);
+        engine_.call("PATCH", "/v1/keys/" + keys[6].id, R"({"enabled": false, "note": "Replaced by Data export"})");
+        engine_.call("POST", "/v1/keys/" + keys[3].id + "/rotate", R"({"grace": "1d"})");
+        engine_.call("POST", "/v1/bans", R"({"target": "203.0.113.0/24", "for": "30d", "reason": "Scraping"})");
+        engine_.admitted(186, keys[7].secret);
+        engine_.admitted(121, keys[8].secret);
+
+        std::vector<LedgerDelta> ledger;
+        std::mt19937 dice(1);
+        const auto today = std::chrono::floor<std::chrono::days>(std::chrono::system_clock::now());
+        for (int age = 62; age > 0; --age) {
+            const auto day = today - std::chrono::days(age);
+            const std::uint64_t base = std::chrono::weekday(day).iso_encoding() > 5 ? 40'000 : 90'000;
+            for (std::size_t rank = 0; rank < 7; ++rank) {
+                const std::uint64_t admitted = (base + dice() % 40'000) / (1 + rank * rank);
+                const std::uint64_t refused = rank == 2 ? dice() % (age % 11 == 0 ? 90'000 : 9'000) : 0;
+                ledger.push_back({day, *AccountId::parse(keys[rank].account), *KeyId::parse(keys[rank].id), admitted,
+                                  admitted + admitted / 8, refused, day});
+            }
+        }
+        engine_.stop();
+        UsageStore(engine_.dataDir()).saveRecent(ledger, {});
+        engine_.start();
+        console_.window().host().attach(engine_.access());
+    }
+
+    void livePages() {
+        console_.click("Live");
+        console_.click("Start demo traffic");
+        QTest::qWait(survey_ ? 15'000 : 50'000);
+        console_.clickRow("Clients", "runaway script");
+        console_.waitForWords("Being refused");
+        take("live", ui::Scheme::Dark);
+        console_.click("Raise limit…");
+        console_.click("Make room for it");
+        take("raise");
+        console_.click("Cancel");
+        console_.click("Lab");
+        take("lab-live");
+    }
+
+    void keyPages() {
+        console_.click("Keys");
+        console_.clickRow("Key list", "Partner portal");
+        take("keys", ui::Scheme::Light);
+        console_.click("New key");
+        console_.type("name", "Newsletter");
+        console_.type("expires_at", "soon");
+        console_.click("Create");
+        console_.find<QLabel>("fault");
+        take("key-fault");
+        console_.type("expires_at", "30d");
+        console_.click("Create");
+        console_.waitForWords("Copy it now");
+        take("secret");
+        console_.click("Send a request…");
+        console_.click("Send");
+        console_.waitForWords("200 OK");
+        take("request");
+        console_.click("Close");
+        console_.click("Done");
+        console_.click("Import…");
+        console_.pickFile(console_.write("keys.csv", "name,tier\nAlpha,pro\nBeta,gold\nGamma,free\n"));
+        console_.waitForWords("1 fault");
+        take("import");
+        console_.click("Cancel");
+        console_.click("Accounts");
+        take("accounts");
+    }
+
+    void policyPages() {
+        console_.click("Policy");
+        console_.clickRow("Tiers", "pro");
+        console_.type("requests", "many");
+        take("policy-fault");
+        console_.click("TOML");
+        take("policy-toml");
+        console_.click("Discard");
+        for (const char* tab : {"Routes", "Networks", "General", "History", "Tiers"}) {
+            console_.click(tab);
+            take("policy-" + QString(tab).toLower());
+        }
+        console_.clickRow("Tiers", "pro");
+        console_.type("requests", "50");
+        console_.click("Review and apply");
+        console_.waitForWords("50 requests a minute");
+        take("review");
+        console_.click("Cancel");
+        console_.click("Discard");
+        console_.clickRow("Tiers", "free");
+        console_.choose("algorithm", "Token bucket");
+        console_.clickRow("Tiers", "trial");
+        take("policy", ui::Scheme::Light);
+    }
+
+    void labPages() {
+        console_.click("Lab");
+        console_.click("Stop the simulation");
+        console_.type("duration", "5m");
+        console_.click("Run in virtual time");
+        console_.waitForWords("in virtual time");
+        take("lab", ui::Scheme::Dark);
+
+        std::string log;
+        std::mt19937 dice(2);
+        for (int line = 0; line < 6000; ++line)
+            log += fmt::format("198.51.100.{} - - [01/Mar/2030:10:{:02}:{:02} +0000] \"GET / HTTP/1.1\" 200 5\n",
+                               dice() % (1 + dice() % 200), line / 300, line / 5 % 60);
+        console_.click("Access log");
+        console_.click("Choose logs…");
+        console_.pickFile(console_.write("access.log", log.c_str()));
+        console_.waitForWords("Suggested limits");
+        take("replay");
+    }
+
+    void recordPages() {
+        console_.click("Usage");
+        console_.click("Last month");
+        take("usage", ui::Scheme::Light);
+        console_.click("Activity");
+        take("activity");
+        console_.click("Bans");
+        take("bans");
+        console_.click("Audit log");
+        waitUntil("the audit log", [this] { return console_.rowCount("Audit log") > 0; });
+        console_.find<ui::Table>("Audit log").selectRow(3);
+        take("audit");
+    }
+
+    void failures() {
+        console_.click("Engine");
+        take("engine");
+        console_.click("Host one here…");
+        take("host");
+        console_.click("Cancel");
+        console_.click("Policy");
+        engine_.setTier("pro", 2000);
+        console_.waitForWords("while you were editing");
+        take("conflict");
+        console_.click("Live");
+        QTest::qWait(500);
+        engine_.stop();
+        console_.waitForWords("The connection is lost");
+        take("lost");
+
+        QTcpServer squatter;
+        squatter.listen(QHostAddress::LocalHost);
+        EngineOptions options = engine_.options();
+        options.listen = fmt::format("127.0.0.1:{}", squatter.serverPort());
+        console_.window().host().host(options);
+        console_.waitForWords("could not start");
+        take("port-taken");
+    }
+
+    QString folder_;
+    bool survey_;
+    TestEngine engine_;
+    Console console_{engine_};
+};
+
+} // namespace
+} // namespace penstock::test
+
+int main(int argc, char** argv) {
+    const QApplication application(argc, argv);
+    const QStringList arguments = QApplication::arguments();
+    if (arguments.size() < 2 || !QDir().mkpath(arguments.last())) {
+        fmt::print(stderr, "Usage: console_screenshots [--survey] FOLDER\n");
+        return 2;
+    }
+    penstock::test::Studio(arguments.last(), arguments.contains("--survey")).run();
+}

@@ -1,0 +1,87 @@
+#include "tests/support/test_main.h"
+#include "ui/models/client_records.h"
+#include "ui/models/format.h"
+#include "ui/models/key_lists.h"
+#include "ui/models/room.h"
+#include "ui/models/session.h"
+
+#include <boost/json/parse.hpp>
+
+namespace penstock::ui {
+
+class WordingTest : public QObject {
+    Q_OBJECT
+
+    const QDateTime now_ = QDateTime::fromString("2030-01-02T14:05:00Z", Qt::ISODate);
+
+private slots:
+    void numbersAreShort() {
+        QCOMPARE(shortNumber(0.254), "0.25");
+        QCOMPARE(shortNumber(999.4), "999");
+        QCOMPARE(shortNumber(999.6), "1k");
+        QCOMPARE(shortNumber(12'345), "12.3k");
+        QCOMPARE(timeSpan(3725), "1 h 2 min");
+        QCOMPARE(timeSpan(86'405), "1 d");
+    }
+
+    void onlyNoneAndAllAreRoundedToTheEnds() {
+        QCOMPARE(percent(0), "0%");
+        QCOMPARE(percent(0.00001), "0.1%");
+        QCOMPARE(percent(0.99999), "99.9%");
+        QCOMPARE(percent(1), "100%");
+    }
+
+    void anExpiryIsADurationOrADate() {
+        QCOMPARE(expiryTime("30d", now_), "2030-02-01T14:05:00Z");
+        QCOMPARE(expiryTime("2031-05-06", now_), "2031-05-06T00:00:00Z");
+        QCOMPARE(expiryTime(typedExpiry(now_), now_), "2030-01-02T14:05:00Z");
+        QVERIFY_THROWS_EXCEPTION(InvalidInput, expiryTime("01/02/2031", now_));
+    }
+
+    void theCurlLineQuotesASuppliedSecret() {
+        QCOMPARE(curlLine("http://127.0.0.1:1/", "a'$b"), R"(curl -i -H 'X-API-Key: a'\''$b' 'http://127.0.0.1:1/')");
+    }
+
+    void roomIsMadeOnlyWhereItIsShort() {
+        const Tier roomy = withRoomFor({.limits = {{.requests = 100},
+                                                   {.requests = 50, .per = std::chrono::seconds(1)},
+                                                   {.requests = 10, .per = CalendarPeriod::Month}}},
+                                       15);
+        QCOMPARE(roomy.limits[0].requests, 1000U);
+        QCOMPARE(roomy.limits[1].requests, 50U);
+        QCOMPARE(roomy.limits[2].requests, 10U);
+    }
+
+    void aVerdictNamesWhatStandsInTheWay_data() {
+        QTest::addColumn<QString>("explained");
+        QTest::addColumn<QString>("verdict");
+        QTest::newRow("unlimited") << "{}"
+                                   << "It has no limits.";
+        QTest::newRow("ban") << R"({"bans": [{"reason": "spam"}]})"
+                             << "Banned by hand until the ban is lifted: spam.";
+        QTest::newRow("penalty") << R"({"penalty": {"step": 1, "percent": 50, "until": "2030-01-02T14:07:00Z"}})"
+                                 << "Held to 50% for another 2 min, for ignoring Retry-After.";
+        QTest::newRow("spent shadow") << R"({"limits": [{"remaining": 0, "shadow": true}]})"
+                                      << "Within its limits.";
+        QTest::newRow("key") << R"({"refusals": [{"code": "KEY_EXPIRED", "last": "2030-01-02T14:04:59Z"}]})"
+                             << "Refused a moment ago. Its key has expired.";
+    }
+
+    void aVerdictNamesWhatStandsInTheWay() {
+        QFETCH(QString, explained);
+        QTEST(Explanation::from(boost::json::parse(explained.toStdString())).verdict(now_).text, "verdict");
+    }
+
+    void aClusterIsSummedUp() {
+        const auto status = EngineStatus::from(boost::json::parse(R"({"cluster": {"store": {"state": "away"},
+            "nodes": [{"state": "up"}, {"state": "missing"}, {"state": "stopped"}]}})"));
+        QCOMPARE(status.cluster->summary(), "1 of 2 nodes · store away");
+        QVERIFY(!status.cluster->healthy());
+    }
+};
+
+PENSTOCK_TEST(WordingTest);
+
+} // namespace penstock::ui
+
+#include "wording_test.moc"

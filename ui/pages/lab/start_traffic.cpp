@@ -1,0 +1,21 @@
+#include "ui/pages/lab/start_traffic.h"
+
+#include "core/traffic/scenario_file.h"
+#include "ui/widgets/dialogs.h"
+
+namespace penstock::ui {
+
+void startTraffic(QWidget* parent, Workspace& workspace, const Scenario& scenario) {
+    const EngineStatus& status = workspace.session.status();
+    const auto start = [&workspace, scenario] { workspace.traffic.start(scenario); };
+    if (status.backendKind != "proxy")
+        return start();
+    confirm(parent, "Send simulated requests to your upstream?",
+            "Those that the gate admits reach " + status.backendTarget + '.', "Send them", start);
+}
+
+void startDemoTraffic(QWidget* parent, Workspace& workspace) {
+    startTraffic(parent, workspace, readyScenario("demo")->read());
+}
+
+} // namespace penstock::ui

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "ui/models/workspace.h"
+
+class QWidget;
+
+namespace penstock::ui {
+
+/// Starts a live run. If what the gate admits would reach a real upstream, it asks first.
+void startTraffic(QWidget* parent, Workspace& workspace, const Scenario& scenario);
+void startDemoTraffic(QWidget* parent, Workspace& workspace);
+
+} // namespace penstock::ui
