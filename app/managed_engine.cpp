@@ -2,11 +2,11 @@
 
 #include "app/serve_options.h"
 #include "app/terminal.h"
-#include "core/engine/engine.h"
 
 #include <QTimer>
 
 #include <fmt/format.h>
+#include <penstock/engine.h>
 #include <spdlog/spdlog.h>
 
 namespace penstock {

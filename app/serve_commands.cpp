@@ -1,9 +1,9 @@
 #include "app/commands.h"
 #include "app/serve_options.h"
 #include "app/terminal.h"
-#include "core/engine/engine.h"
 
 #include <fmt/format.h>
+#include <penstock/engine.h>
 #include <spdlog/spdlog.h>
 
 #include <csignal>

@@ -1,7 +1,8 @@
 #include "app/serve_options.h"
 
-#include "core/engine/discovery.h"
 #include "core/policy/text.h"
+
+#include <penstock/discovery.h>
 
 #include <cstdlib>
 

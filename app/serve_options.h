@@ -2,7 +2,8 @@
 
 #include "app/command.h"
 #include "core/client/admin_client.h"
-#include "core/engine/options.h"
+
+#include <penstock/engine_options.h>
 
 /// The options that `penstock` and `penstock-console` share.
 namespace penstock {

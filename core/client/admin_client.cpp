@@ -1,6 +1,5 @@
 #include "core/client/admin_client.h"
 
-#include "core/engine/discovery.h"
 #include "core/policy/address.h"
 #include "core/policy/text.h"
 
@@ -13,6 +12,7 @@
 #include <boost/json/parse.hpp>
 #include <boost/json/serialize.hpp>
 #include <fmt/format.h>
+#include <penstock/discovery.h>
 
 namespace penstock {
 namespace {

@@ -1,6 +1,5 @@
 #include "core/engine/data_folder.h"
 
-#include "core/engine/start_error.h"
 #include "core/policy/document.h"
 #include "core/policy/ids.h"
 #include "core/policy/secret.h"
@@ -11,6 +10,7 @@
 
 #include <boost/json/serialize.hpp>
 #include <fcntl.h>
+#include <penstock/start_error.h>
 #include <spdlog/spdlog.h>
 #include <sys/stat.h>
 

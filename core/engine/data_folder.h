@@ -1,8 +1,9 @@
 #pragma once
 
-#include "core/engine/discovery.h"
-#include "core/engine/options.h"
 #include "core/gate/descriptor.h"
+
+#include <penstock/discovery.h>
+#include <penstock/engine_options.h>
 
 namespace penstock {
 

@@ -1,9 +1,9 @@
-#include "core/engine/discovery.h"
-
 #include "core/engine/data_folder.h"
 
 #include <QFile>
 #include <QStandardPaths>
+
+#include <penstock/discovery.h>
 
 #include <map>
 

@@ -1,5 +1,3 @@
-#include "core/engine/engine.h"
-
 #include "core/api/admin_api.h"
 #include "core/api/simulation_routes.h"
 #include "core/engine/data_folder.h"
@@ -10,6 +8,7 @@
 #include "core/policy/text.h"
 #include "core/service/policies.h"
 
+#include <penstock/engine.h>
 #include <spdlog/spdlog.h>
 
 namespace penstock {

@@ -2,7 +2,6 @@
 
 #include "core/api/hosted_api.h"
 #include "core/api/sample_api.h"
-#include "core/engine/discovery.h"
 #include "core/gate/forward_auth.h"
 #include "core/gate/reverse_proxy.h"
 #include "core/policy/spelling.h"
@@ -11,6 +10,7 @@
 #include <QThread>
 
 #include <fmt/format.h>
+#include <penstock/discovery.h>
 
 #include <charconv>
 

@@ -2,8 +2,9 @@
 
 #include "core/api/admin_routes.h"
 #include "core/cluster/cluster.h"
-#include "core/engine/options.h"
 #include "core/gate/gate.h"
+
+#include <penstock/engine_options.h>
 
 namespace penstock {
 

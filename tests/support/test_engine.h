@@ -1,9 +1,10 @@
 #pragma once
 
 #include "core/client/admin_client.h"
-#include "core/engine/engine.h"
 
 #include <QTemporaryDir>
+
+#include <penstock/engine.h>
 
 #include <map>
 

@@ -1,8 +1,9 @@
 #pragma once
 
-#include "core/engine/engine.h"
 #include "ui/models/job.h"
 #include "ui/models/session.h"
+
+#include <penstock/engine.h>
 
 namespace penstock::ui {
 

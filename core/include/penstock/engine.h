@@ -1,8 +1,8 @@
 #pragma once
 
-#include "core/engine/discovery.h"
-#include "core/engine/options.h"
-#include "core/engine/start_error.h"
+#include <penstock/discovery.h>
+#include <penstock/engine_options.h>
+#include <penstock/start_error.h>
 
 #include <memory>
 
@@ -12,7 +12,7 @@ namespace penstock {
 /// thread may make, call and destroy it, and none needs an event loop. A QCoreApplication must outlive it.
 class Engine {
 public:
-    /// Returns once both ports answer. Throws InvalidInput for a bad option or policy file, and otherwise StartError.
+    /// Returns once both ports answer. Throws std::runtime_error for a bad option or policy file, else StartError.
     /// If a command is at work in the folder, it waits for that to end.
     explicit Engine(const EngineOptions& options);
     ~Engine();
