@@ -40,7 +40,7 @@ public:
                                       Duration patience = std::chrono::seconds(5)) {
         Gathered<std::vector<Answer>> gathered;
         gathered.missing =
-            gather({std::move(topic), wire::pack(question)}, since,
+            gather({std::move(topic), wire::pack(question)}, since, patience,
                    [&](const boost::json::value& answer) { gathered.figures.push_back(wire::unpack<Answer>(answer)); });
         return gathered;
     }
