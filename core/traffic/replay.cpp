@@ -6,6 +6,7 @@
 #include "core/traffic/playback.h"
 
 #include <fmt/format.h>
+#include <malloc.h>
 
 #include <algorithm>
 #include <map>
@@ -166,6 +167,7 @@ Replay replay(const ReplayOptions& options, const Progress& progress) {
     // Reading takes about as long as three passes through the limiter, and suggesting makes five.
     const double pass = 1.0 / static_cast<double>(3 + policies.size() + (options.suggestPercent ? 5 : 0));
     const Recording recording(options.logs, policies, partOf(progress, 0, 3 * pass));
+    malloc_trim(0); // What loading and sorting freed would otherwise stay resident under the limiter's tables.
     Replay outcome{.files = recording.files(),
                    .first = recording.events().front().time,
                    .last = recording.events().back().time,

@@ -52,6 +52,7 @@ public:
             for (const auto& point : series->points)
                 highest = std::max(highest, static_cast<double>(point.admitted + point.refused));
         }
+        length_ = std::max(length_, chart_.series.step * std::ssize(chart_.series.points));
         gridStep_ = roundStepAbove(highest / 4);
         top_ = std::ceil(highest / gridStep_) * gridStep_;
 
