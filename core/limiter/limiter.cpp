@@ -12,6 +12,8 @@ struct Limiter::Tables {
     PenaltyBook penalties;
     InFlight inFlight;
     std::atomic<std::size_t> sweeps = 0;
+    /// The most counters that one address has needed at once, since the table first came near to being full.
+    mutable std::atomic<std::size_t> countersEach = 1;
 
     bool mayBeFull() const { return counters.addressCounters() >= options.maxAddresses; }
 
@@ -21,10 +23,12 @@ struct Limiter::Tables {
 
     /// The same claim, with the addresses that a full table has no room for counted by their /16 or /32 instead.
     Claim withOverflow(Claim claim) const {
-        const auto isByAddress = [](const Charge& charge) { return charge.subject.isAddress(); };
-        const auto countersEach =
-            static_cast<std::size_t>(std::count_if(claim.charges.begin(), claim.charges.end(), isByAddress));
-        if (counters.addressCounters() < options.maxAddresses * countersEach)
+        if (claim.identity.client.account() && !claim.preflight)
+            return claim;
+        // With no key, or in a preflight, every count is by address.
+        if (claim.charges.size() > countersEach.load(std::memory_order_relaxed))
+            countersEach.store(claim.charges.size(), std::memory_order_relaxed);
+        if (counters.addressCounters() < options.maxAddresses * countersEach.load(std::memory_order_relaxed))
             return claim;
         const Address address = claim.identity.address;
         constexpr std::uint64_t v4Networks = 1 << 16;
@@ -32,7 +36,7 @@ struct Limiter::Tables {
         const std::uint64_t network =
             address.isV4() ? address.low >> 16 & 0xffff : v4Networks + (address.high >> 32) % v6Buckets;
         for (Charge& charge : claim.charges) {
-            if (isByAddress(charge) && !counters.has(charge)) {
+            if (!counters.has(charge)) {
                 charge.subject = {network, Subject::Kind::Overflow, charge.subject.simulated};
                 charge.shared = true;
             }
@@ -98,7 +102,7 @@ Decision Limiter::decide(const Claim& claim, Now now) {
 std::vector<Standing> Limiter::standings(const Claim& claim, Now now) const {
     const auto restraint =
         tables_->penalises(claim) ? tables_->penalties.restraintOn(claim.identity, now) : Restraint();
-    const Claim placed = tables_->withOverflow(claim);
+    const Claim placed = overflowed(claim).value_or(claim);
     std::vector<Standing> standings;
     for (const Charge& charge : placed.charges) {
         auto& standing = standings.emplace_back(tables_->counters.standing(charge, restraint, now));

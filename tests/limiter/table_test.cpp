@@ -50,6 +50,29 @@ private slots:
         QCOMPARE(rig.admitted(5, from(0x0b000001)) + rig.admitted(5, from(0x0b000002)), 6);
     }
 
+    void aKeysCountsByAddressNeverOverflow() {
+        Rig rig(
+            "routes = [{ path = '/login', limits = [{ name = 'l', requests = 2, per = '1h', by = 'address' }] }]\n" +
+                Rig::anonymous({"requests = 9, per = '1m'"}),
+            {.maxAddresses = 10});
+        rig.addAccount("anonymous", {"a"});
+        for (std::uint32_t i = 0; i < 20; ++i)
+            rig.send({.from = from(0x0a000000 + i).from, .target = "/login"});
+        QCOMPARE(rig.admitted(3, {"", "10.0.9.1", "/login"}), 0);
+        QCOMPARE(rig.admitted(3, {"a", "10.0.9.1", "/login"}), 2);
+    }
+
+    void aTableIsAsRoomyForOneLimitAsForAStack() {
+        Rig rig("networks = [{ range = '11.0.0.0/8', tier = 'office' }]\n" +
+                    Rig::anonymous({"requests = 3, per = '1m'", "requests = 9, per = '1h'"}) +
+                    Rig::tier("office", {"requests = 1, per = '1m'"}),
+                {.maxAddresses = 100});
+        for (std::uint32_t i = 0; i < 60; ++i)
+            rig.send(from(0x0a000000 + i));
+        for (std::uint32_t i = 0; i < 40; ++i)
+            QVERIFY(rig.send(from(0x0b000000 + i)).admitted());
+    }
+
     void aResetSparesCalendarsUnlessNamed() {
         Rig rig("routes = [{ path = '/**', limits = [{ name = 'r', requests = 9, per = '1m' }] }]\n" +
                 Rig::anonymous({"requests = 5, per = '1m'", "requests = 50, per = 'month'"}));
