@@ -16,6 +16,7 @@ enum Quirk : unsigned {
     DropsParameters = 1 << 3,
     SplitsAtBackslash = 1 << 4,
     DecodesFirst = 1 << 5, ///< %2F, %5C and %3B act as the characters themselves.
+    DecodesLast = 1 << 6,  ///< %2F becomes a slash, but only after dots and parameters have been dealt with.
 };
 
 struct PathByte {
@@ -54,19 +55,16 @@ unsigned quirksAtStake(std::string_view path) {
         } else if (byte.value == ';' || byte.value == '\\' || byte.value == '/') {
             quirks |= byte.value == ';' ? DropsParameters : byte.value == '\\' ? SplitsAtBackslash : 0U;
             quirks |= byte.escaped ? DecodesFirst : 0U;
+            quirks |= byte.escaped && byte.value == '/' ? DecodesLast : 0U;
         }
         previous = byte.value;
     }
     return quirks;
 }
 
-struct Segment {
-    std::string text;
+/// Moves a segment from `path` to the end of `reading`. Returns whether it had an escape.
+bool moveSegment(std::string_view& path, unsigned quirks, std::string& reading) {
     bool hasEscape = false;
-};
-
-Segment takeSegment(std::string_view& path, unsigned quirks) {
-    Segment segment;
     for (bool inParameters = false; !path.empty();) {
         const auto byte = takeByte(path);
         const bool acts = !byte.escaped || quirks & DecodesFirst;
@@ -75,32 +73,45 @@ Segment takeSegment(std::string_view& path, unsigned quirks) {
         inParameters |= acts && byte.value == ';' && quirks & DropsParameters;
         if (inParameters)
             continue;
-        if (byte.value == '/')
-            segment.text += "%2f";
+        if (byte.value == '/' && !(quirks & DecodesLast))
+            reading += "%2f";
         else
-            segment.text += byte.value;
-        segment.hasEscape |= byte.escaped;
+            reading += byte.value;
+        hasEscape |= byte.escaped;
     }
-    return segment;
+    return hasEscape;
 }
 
 std::string readWith(std::string_view path, unsigned quirks) {
-    std::vector<std::string> segments;
-    while (!path.empty()) {
-        auto segment = takeSegment(path, quirks);
-        const bool resolves = quirks & ResolvesDots && (!segment.hasEscape || quirks & ResolvesEscapedDots);
-        if (resolves && segment.text == "..") {
-            if (!segments.empty())
-                segments.pop_back();
-        } else if (!(resolves && segment.text == ".") && !(segment.text.empty() && quirks & MergesSlashesFirst)) {
-            segments.push_back(std::move(segment.text));
-        }
-    }
     std::string reading;
-    for (const auto& segment : segments)
-        if (!segment.empty())
-            reading.append("/").append(segment);
+    std::vector<std::size_t> starts; // of the segments in `reading`
+    const auto dropSegment = [&] {
+        reading.resize(starts.back());
+        starts.pop_back();
+    };
+    while (!path.empty()) {
+        starts.push_back(reading.size());
+        reading += '/';
+        const bool hasEscape = moveSegment(path, quirks, reading);
+        const auto segment = std::string_view(reading).substr(starts.back() + 1);
+        const bool resolves = quirks & ResolvesDots && (!hasEscape || quirks & ResolvesEscapedDots);
+        const bool goesUp = resolves && segment == "..";
+        if (goesUp || (resolves && segment == ".") || (segment.empty() && quirks & MergesSlashesFirst))
+            dropSegment();
+        if (goesUp && !starts.empty())
+            dropSegment();
+    }
+    const auto bothSlashes = [](char a, char b) { return a == '/' && b == '/'; };
+    reading.erase(std::unique(reading.begin(), reading.end(), bothSlashes), reading.end());
+    if (reading.ends_with('/'))
+        reading.pop_back();
     return reading;
+}
+
+/// False for a combination that reads every path as a simpler one does.
+bool isDistinct(unsigned quirks) {
+    return (quirks & ResolvesDots || !(quirks & (ResolvesEscapedDots | MergesSlashesFirst))) &&
+           !(quirks & DecodesFirst && quirks & DecodesLast);
 }
 
 } // namespace
@@ -140,8 +151,7 @@ std::vector<std::string> pathReadings(std::string_view path) {
     std::vector<std::string> readings;
     const unsigned atStake = quirksAtStake(path);
     for (unsigned quirks = atStake;; quirks = (quirks - 1) & atStake) { // each subset
-        const bool distinct = quirks & ResolvesDots || !(quirks & (ResolvesEscapedDots | MergesSlashesFirst));
-        if (distinct) {
+        if (isDistinct(quirks)) {
             auto reading = readWith(path, quirks);
             if (std::find(readings.begin(), readings.end(), reading) == readings.end())
                 readings.push_back(std::move(reading));

@@ -43,6 +43,8 @@ private slots:
         QVERIFY(readingsOf("/a//../b") == (Readings{"/a/../b", "/a/b", "/b"}));
         QVERIFY(readingsOf("/x/..;/login").contains("/login"));
         QVERIFY(readingsOf("/x%2f..%5clogin").contains("/login"));
+        QVERIFY(readingsOf("/x%2Fy/../v1%2Flogin").contains("/v1/login"));
+        QVERIFY(readingsOf("/v1%2F%2Flogin%2F;x%2Fy").contains("/v1/login"));
         QVERIFY(readingsOf("/../../login").contains("/login"));
     }
 
