@@ -12,6 +12,9 @@ namespace penstock {
 namespace {
 
 constexpr int deepestToml = 16;
+/// No real field's path is longer. Keeping one for each item of a long list would take a thousand times the file's
+/// size.
+constexpr std::size_t longestPlacedPath = 128;
 
 /// toml++ bounds nested values but recurses once for each part of a dotted key. Gives the line of one that is too
 /// long, or 0.
@@ -49,7 +52,8 @@ struct TomlConverter {
         const auto line = static_cast<int>(node.source().begin.line);
         if (depth > deepestToml)
             throw InvalidInput({{"", fmt::format("is nested more than {} deep", deepestToml), line}}, file);
-        lines.emplace(path, line);
+        if (path.size() <= longestPlacedPath)
+            lines.emplace(path, line);
         if (const auto* table = node.as_table())
             return convertTable(*table, path, depth);
         if (const auto* array = node.as_array()) {

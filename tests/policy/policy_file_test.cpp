@@ -87,6 +87,8 @@ private slots:
         row("[tiers.anonymous]", "an unlimited tier has limits = []");
         row("\n" + QString("'a'.").repeated(100'000) + "b = 1", "p.toml:2: a name has more than 16 dots");
         row("a = " + QString("[").repeated(100) + QString("]").repeated(100), "nested more than 16 deep");
+        row("\n" + QString(100, 'a') + '.' + QString(100, 'b') + " = [" + QString("1,").repeated(1000) + ']',
+            "p.toml:2: aaa");
         row(QString("#").repeated(5 << 20), "larger than the limit of 4 MiB");
         limit("requests = 0, per = '1m'", "from 1 to 2,000,000,000, not 0");
         limit("requests = 1.5, per = '1m'", "not 1.5");
