@@ -144,12 +144,19 @@ void warnOfCosts(const Policy& policy, std::vector<Fault>& found) {
                                          inQuotes(route.path), withCommas(route.cost), inQuotes(tightest->name))});
 }
 
-void warnOfRenames(const std::string& owner, const std::vector<Limit>& before, const std::vector<Limit>& after,
-                   std::vector<Fault>& found) {
+void warnOfRestarts(const std::string& owner, const std::vector<Limit>& before, const std::vector<Limit>& after,
+                    std::vector<Fault>& found) {
     const auto lacking = [](const std::vector<Limit>& limits, const Limit& limit) {
         return std::none_of(limits.begin(), limits.end(), [&](const Limit& other) { return other.name == limit.name; });
     };
     for (std::size_t i = 0; i < after.size(); ++i) {
+        for (const auto& old : before)
+            if (old.name == after[i].name && old.by != after[i].by)
+                found.push_back(
+                    {itemPath(owner + ".limits", i),
+                     fmt::format("{} now counts by {}, not by {}, so what keys have used of it restarts from 0",
+                                 inQuotes(old.name), spell(after[i].by, countedByNames),
+                                 spell(old.by, countedByNames))});
         if (!lacking(before, after[i]))
             continue;
         const Limit* former = nullptr;
@@ -191,11 +198,11 @@ std::vector<Fault> warnings(const Policy& policy, const Policy* replaces) {
         return found;
     for (const auto& tier : policy.tiers)
         if (const auto* old = replaces->tier(tier.name))
-            warnOfRenames("tiers." + tier.name, old->limits, tier.limits, found);
+            warnOfRestarts("tiers." + tier.name, old->limits, tier.limits, found);
     for (std::size_t i = 0; i < policy.routes.size(); ++i)
         for (const auto& old : replaces->routes)
             if (old.path == policy.routes[i].path && old.methods == policy.routes[i].methods)
-                warnOfRenames(itemPath("routes", i), old.limits, policy.routes[i].limits, found);
+                warnOfRestarts(itemPath("routes", i), old.limits, policy.routes[i].limits, found);
     return found;
 }
 

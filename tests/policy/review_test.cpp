@@ -45,6 +45,13 @@ private slots:
             R"(tiers.free.limits[0]: "rate" replaces "1m", so its usage restarts from 0; to keep it, set name = "1m")"s);
     }
 
+    void warnsThatCountingAnotherWayRestartsUsage() {
+        const Policy before = defaultPolicy();
+        Policy after = before;
+        after.tier("pro")->limits[0].by = CountedBy::Key;
+        QVERIFY(warnings(after, &before).at(0).message.starts_with(R"("1m" now counts by key, not by client)"));
+    }
+
     void listsEachDifference() {
         Policy before = defaultPolicy();
         before.routes = {{"/a"}, {"/b"}};
