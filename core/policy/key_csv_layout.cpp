@@ -51,6 +51,11 @@ std::optional<KeyColumn> columnResembling(std::string_view heading) {
         return KeyColumn::ExpiresAt;
     if (resembles(KeyColumn::Account, {"accountname"}))
         return KeyColumn::Account;
+    for (const std::string_view state : {"status", "active", "enable", "enabled", "disabled", "revoked", "revokedat",
+                                         "suspended", "blocked", "deleted", "deletedat", "inactive"})
+        for (const std::string_view prefix : {"", "is", "key"})
+            if (letters.starts_with(prefix) && letters.substr(prefix.size()) == state)
+                return KeyColumn::Enabled;
     return std::nullopt;
 }
 
@@ -106,8 +111,12 @@ KeyCsvLayout KeyCsvLayout::of(std::string_view text) {
     }
     for (const auto& heading : layout.ignored) {
         if (const auto meant = columnResembling(heading); meant && !placeOf(*meant)) {
-            const auto advice = fmt::format("the column {} would be ignored; rename it to {}, or remove it",
-                                            inQuotes(heading), spell(*meant, keyColumnNames));
+            // Renaming "revoked" to "enabled" would turn its meaning round.
+            const auto remedy = *meant == KeyColumn::Enabled
+                                    ? "say which keys work in a column called enabled (true or false)"
+                                    : fmt::format("rename it to {}", spell(*meant, keyColumnNames));
+            const auto advice =
+                fmt::format("the column {} would be ignored; {}, or remove it", inQuotes(heading), remedy);
             faults.push_back({"", advice, layout.headerLine});
         }
     }

@@ -95,6 +95,8 @@ private slots:
         row("name,tier,Name\n", "line 1: name: two columns");
         row("name,tier,secert\na,pro,x\n", "line 1: the column \"secert\" would be ignored");
         row("name,tier,Expiry date\na,pro,\n", "line 1: the column \"Expiry date\" would be ignored");
+        row("name,tier,Is revoked\na,pro,yes\n", "line 1: the column \"Is revoked\" would be ignored; say which keys");
+        row("name,tier,status\na,pro,off\n", "line 1: the column \"status\" would be ignored");
         row("name,tier\nZo\xeb,pro\n", "line 2: this is not UTF-8");
         row("name,tier,note\na,pro,\"open\nb,pro,\n", "line 2: a quote that opens");
         row("name,tier,note\na,pro,\"open\nb,pro,\"x\"\n", "line 2: a quoted cell");
