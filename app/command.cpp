@@ -46,6 +46,10 @@ Arguments::Arguments(std::span<const Option> options, std::map<std::string, std:
         else if (!option.fallback.empty())
             values_.try_emplace(option.name, std::vector{option.fallback});
 
+        // As from a shell variable that is not set. Taken as absent, it would widen a query or turn TLS off.
+        if (has(option.name) && text(option.name).empty() && !option.isPositional() && !option.isFlag() &&
+            option.value != "TEXT")
+            throw InvalidInput(option.name, "is empty");
         const auto& choices = option.choices;
         for (const auto& value : all(option.name))
             if (!choices.empty() && std::find(choices.begin(), choices.end(), value) == choices.end())

@@ -37,7 +37,7 @@ json::value expiryOf(const Arguments& arguments) {
     const auto text = arguments.text("--expires");
     if (text == "never")
         return nullptr;
-    const auto fromNow = parseDuration(text);
+    const auto fromNow = text == "now" ? Duration() : parseDuration(text);
     return json::string(formatTime(fromNow ? wallClock() + *fromNow : *timeOf(arguments, "--expires")));
 }
 
@@ -132,7 +132,7 @@ std::vector<Command> keyCommands() {
     const Option key{.name = "KEY", .help = "The key's id, name or hint", .required = true};
     const Option tier{"--tier", "TIER", "Its tier, on an account of its own"};
     const Option account{"--account", "ACCOUNT", "The account whose tier and quota it shares, by id or name"};
-    const Option expires{"--expires", "WHEN", "A date or time, a duration from now such as 30d, or never"};
+    const Option expires{"--expires", "WHEN", "A date or time, a duration such as 30d, now, or never"};
     const Option note{"--note", "TEXT", "Anything worth remembering"};
     const Option secret{"--secret-file", "FILE", "Use the secret in this file (- for stdin) instead of making one"};
     return {

@@ -31,11 +31,8 @@ AdminEndpoint ManagedEngine::locate(const Arguments& arguments, Need need) {
             throw InvalidInput("--connect", "needs the admin token, in PENSTOCK_ADMIN_TOKEN or --token-file");
         return *remote;
     }
-    if (arguments.has("--data-dir")) {
-        if (arguments.text("--data-dir").empty())
-            throw InvalidInput("--data-dir", "is empty");
+    if (arguments.has("--data-dir"))
         return open(arguments.text("--data-dir"), need);
-    }
 
     const auto engines = runningEngines();
     if (engines.size() > 1) {

@@ -9,6 +9,20 @@ class CommandLineTest : public QObject {
     Q_OBJECT
 
 private slots:
+    void anEmptyOptionIsNotTakenAsAbsent() {
+        const User user;
+        for (const Words& command :
+             {Words{"usage", "--account", ""}, Words{"status", "--data-dir", ""},
+              Words{"serve", "--tls-cert", "", "--listen", "127.0.0.1:0", "--admin", "127.0.0.1:0"}}) {
+            const auto refused = user.run(command);
+            QCOMPARE(refused.status, 2);
+            VERIFY_HAS(refused.err, command[1] + ": is empty");
+        }
+        user.ok({"keys", "create", "a", "--tier", "free", "--note", ""});
+        user.ok({"keys", "update", "a", "--expires", "now"});
+        VERIFY_HAS(user.ok({"keys", "show", "a"}), "expired");
+    }
+
     void badUsageExitsTwoAndSaysWhy_data() {
         QTest::addColumn<QString>("cause");
         const auto row = [](const char* command, const char* cause) { QTest::newRow(command) << QString(cause); };
