@@ -14,9 +14,9 @@ using namespace std::chrono_literals;
 std::string clientState(const json::value& client) {
     if (textAt(client, "blocked") == "true")
         return "blocked";
-    if (numberAt(client, "penalty/step") == 0)
-        return {};
     const auto percent = numberAt(client, "penalty/percent");
+    if (numberAt(client, "penalty/step") == 0 || percent == 100)
+        return {};
     return percent == 0 ? "banned by a penalty" : fmt::format("cut to {}%", percent);
 }
 
