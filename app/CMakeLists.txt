@@ -7,7 +7,7 @@ set_source_files_properties(run_program.cpp PROPERTIES
   SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS -O0 COMPILE_DEFINITIONS PENSTOCK_VERSION="${PROJECT_VERSION}")
 
 add_executable(penstock
-  main.cpp management.cpp private_file.cpp serve_commands.cpp key_commands.cpp key_file_commands.cpp
+  main.cpp management.cpp private_file.cpp secrets_file.cpp serve_commands.cpp key_commands.cpp key_file_commands.cpp
   account_commands.cpp policy_commands.cpp client_commands.cpp ban_commands.cpp record_commands.cpp help_commands.cpp
   traffic_commands.cpp live_simulation.cpp)
 target_link_libraries(penstock PRIVATE Penstock::command_line Penstock::traffic spdlog::spdlog)

@@ -1,7 +1,6 @@
 #include "app/commands.h"
 #include "app/management.h"
-#include "app/private_file.h"
-#include "core/policy/csv.h"
+#include "app/secrets_file.h"
 #include "core/policy/key_csv.h"
 #include "core/policy/text.h"
 
@@ -10,48 +9,9 @@
 namespace penstock {
 namespace {
 
-namespace fs = std::filesystem;
 namespace json = boost::json;
 
-/// Made before the import, so that no secret comes to exist with nowhere to go.
-std::unique_ptr<PrivateFile> openSecretsFile(const Arguments& arguments) {
-    if (arguments.has("--secrets-file"))
-        return std::make_unique<PrivateFile>(arguments.text("--secrets-file"));
-
-    const fs::path source = arguments.text("FILE");
-    std::error_code unknown;
-    const bool ordinary = fs::is_regular_file(source, unknown) && !source.string().starts_with("/dev/");
-    const auto stem = ordinary ? source.stem().string() : "keys";
-    for (const auto& folder :
-         {ordinary ? source.parent_path() : fs::path(), fs::path(), fs::temp_directory_path(unknown)}) {
-        auto path = folder / (stem + "-secrets.csv");
-        for (int number = 2; fs::exists(fs::symlink_status(path, unknown)); ++number)
-            path = folder / fmt::format("{}-secrets-{}.csv", stem, number);
-        try {
-            return std::make_unique<PrivateFile>(path);
-        } catch (const std::runtime_error&) {
-            continue; // A read-only folder need not stop an import, which may make no secret at all.
-        }
-    }
-    throw std::runtime_error("there is nowhere to save new secrets; name a file with --secrets-file");
-}
-
-void saveSecrets(const json::array& secrets, PrivateFile& file) {
-    std::string text;
-    appendCsvRow(text, {"line", "id", "name", "secret"});
-    for (const auto& item : secrets)
-        appendCsvRow(text, {textAt(item, "line"), textAt(item, "id"), textAt(item, "name"), textAt(item, "secret")});
-    file.write(text);
-    try {
-        file.keep();
-    } catch (const std::runtime_error& error) {
-        throw std::runtime_error(fmt::format("{}\nThe keys were imported, but the {} made for them are lost. "
-                                             "`penstock keys rotate` gives a key another.",
-                                             error.what(), counted(std::ssize(secrets), "secret")));
-    }
-}
-
-json::value sendImport(const Arguments& arguments, std::string text) {
+json::value sendImport(ManagedEngine& engine, const Arguments& arguments, std::string text) {
     auto request = queryOf("/v1/keys/import", arguments, {"--dates"});
     request.method = "POST";
     request.body = std::move(text);
@@ -59,13 +19,24 @@ json::value sendImport(const Arguments& arguments, std::string text) {
     if (arguments.has("--dry-run"))
         request.query.emplace_back("dry_run", "true");
 
-    ManagedEngine engine(arguments);
     try {
         return engine.callPatiently(std::move(request), "Importing").json;
     } catch (const AdminError& error) {
         if (error.reply().faults.empty())
             throw;
         throw InvalidInput(error.reply().faults, arguments.text("FILE"));
+    }
+}
+
+/// If the secrets cannot be saved after all, their keys are taken back, so that the next import makes them anew.
+void saveOrWithdraw(const json::array& secrets, SecretsFile& file, AdminClient& api) {
+    try {
+        file.save(secrets);
+    } catch (const std::runtime_error& error) {
+        tell(fmt::format("{}\nTaking back {} with a new secret.", error.what(), counted(std::ssize(secrets), "key")));
+        for (const auto& key : secrets)
+            api.call({.method = "DELETE", .path = "/v1/keys/" + textAt(key, "id")});
+        throw std::runtime_error("the rows with no secret are not imported; import the file again to add them");
     }
 }
 
@@ -85,13 +56,16 @@ ExitStatus importKeys(const Arguments& arguments) {
     const auto file = arguments.text("FILE");
     const bool dryRun = arguments.has("--dry-run");
     auto text = readFile(file == "-" ? "/dev/stdin" : file, maxKeyCsvBytes);
-    const auto secretsFile = dryRun ? nullptr : openSecretsFile(arguments);
-    auto outcome = sendImport(arguments, std::move(text));
+    ManagedEngine engine(arguments);
+    std::optional<SecretsFile> secretsFile;
+    if (!dryRun)
+        secretsFile.emplace(arguments.text("--secrets-file"), file, text);
+    auto outcome = sendImport(engine, arguments, std::move(text));
 
     auto& fields = outcome.as_object();
     fields["secrets_file"] = nullptr;
     if (const auto& secrets = fields.at("secrets").as_array(); secretsFile && !secrets.empty()) {
-        saveSecrets(secrets, *secretsFile);
+        saveOrWithdraw(secrets, *secretsFile, engine.api());
         fields["secrets_file"] = secretsFile->path().string();
     }
     fields.erase("secrets");

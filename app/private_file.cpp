@@ -1,5 +1,6 @@
 #include "app/private_file.h"
 
+#include <fcntl.h>
 #include <fmt/format.h>
 #include <unistd.h>
 
@@ -17,6 +18,11 @@ PrivateFile::~PrivateFile() {
         file_.remove();
 }
 
+void PrivateFile::reserve(std::size_t bytes) {
+    if (const int error = posix_fallocate(file_.handle(), 0, static_cast<off_t>(bytes)))
+        fail(qt_error_string(error));
+}
+
 void PrivateFile::write(std::string_view bytes) {
     const auto size = static_cast<qint64>(bytes.size());
     if (failure_.isEmpty() && file_.write(bytes.data(), size) != size)
@@ -26,7 +32,7 @@ void PrivateFile::write(std::string_view bytes) {
 void PrivateFile::keep() {
     if (!failure_.isEmpty())
         fail(failure_);
-    if (fsync(file_.handle()) != 0)
+    if (ftruncate(file_.handle(), file_.pos()) != 0 || fsync(file_.handle()) != 0)
         fail(qt_error_string());
     kept_ = true;
 }

@@ -15,6 +15,8 @@ public:
     ~PrivateFile();
 
     std::filesystem::path path() const { return file_.filesystemFileName(); }
+    /// Sets that much of the disk aside for what will be written, or throws. keep() gives the rest back.
+    void reserve(std::size_t bytes);
     /// Never throws: keep() reports a failure.
     void write(std::string_view bytes);
     /// Returns once all is on the disk, or throws.

@@ -9,6 +9,8 @@
 #include <spdlog/sinks/stdout_color_sinks.h>
 #include <spdlog/spdlog.h>
 
+#include <csignal>
+
 namespace penstock {
 namespace {
 
@@ -112,6 +114,7 @@ bool blamesInput(const AdminReply& reply) {
 } // namespace
 
 int runProgram(const Program& program, int argc, char** argv) {
+    std::signal(SIGXFSZ, SIG_IGN); // A limit on file size is then an error like a full disk, not a sudden death.
     spdlog::set_default_logger(spdlog::stderr_color_mt(program.name));
     spdlog::set_pattern("%Y-%m-%dT%H:%M:%S.%eZ %^%l%$ %v", spdlog::pattern_time_type::utc);
 
