@@ -43,6 +43,7 @@ BridgeSocket::~BridgeSocket() {
 bool BridgeSocket::deliver(std::string request) {
     request_ = std::move(request);
     read_ = 0;
+    requestEnd_ = pos() + std::ssize(request_);
     delivering_ = true;
     try {
         emit readyRead();
@@ -80,7 +81,7 @@ void BridgeSocket::retire() {
 }
 
 qint64 BridgeSocket::bytesAvailable() const {
-    return QIODevice::bytesAvailable() + static_cast<qint64>(request_.size() - read_);
+    return std::max<qint64>(requestEnd_ - pos(), 0);
 }
 
 void BridgeSocket::disconnectFromHost() {

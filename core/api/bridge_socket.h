@@ -28,6 +28,8 @@ public:
     /// Has the socket destroyed, now or soon, as QHttpServer expects of a client that leaves.
     void retire();
 
+    /// QHttpServer reads a head a byte at a time, in a transaction. On a sequential device that takes thrice as long.
+    bool isSequential() const override { return false; }
     qint64 bytesAvailable() const override;
     void disconnectFromHost() override;
     void close() override { disconnectFromHost(); }
@@ -41,6 +43,7 @@ private:
     std::function<void()> onNews_;
     std::string request_;
     std::size_t read_ = 0;
+    qint64 requestEnd_ = 0; ///< As pos() counts.
     std::string written_;
     std::size_t unacknowledged_ = 0;
     bool delivering_ = false;

@@ -1,6 +1,7 @@
 #include "core/gate/answer_relay.h"
 
 #include "core/gate/exchange.h"
+#include "core/policy/text.h"
 
 namespace penstock {
 
@@ -33,7 +34,7 @@ std::size_t AnswerRelay::feedHead(std::string_view input, Exchange* exchange) {
     const bool tunnels = head.status == 101;
     const bool interim = head.status < 200 && !tunnels;
     if (parsed != Parsed::Complete || head.status < 100 || (interim && --interimsLeft_ < 0) ||
-        (tunnels && !(toWebSocket_ && equalsIgnoringCase(head[FieldName::Upgrade], "websocket")))) {
+        (tunnels && !(toWebSocket_ && equalIgnoringCase(head[FieldName::Upgrade], "websocket")))) {
         state_ = State::Malformed;
         return 0;
     }
@@ -45,7 +46,8 @@ std::size_t AnswerRelay::feedHead(std::string_view input, Exchange* exchange) {
         state_ = tunnels ? State::Tunnel : framing_ == Framing::None ? State::Complete : State::Body;
         // A body that the status forbids may be on its way all the same.
         keepAlive_ = head.keepAlive && !(head.status == 204 && head.contentLength.value_or(0) > 0);
-        isEventStream_ = equalsIgnoringCase(head[FieldName::ContentType].substr(0, eventStream.size()), eventStream);
+        isEventStream_ = !hasKnownLength() &&
+                         equalIgnoringCase(head[FieldName::ContentType].substr(0, eventStream.size()), eventStream);
     }
     return head.bytes.size();
 }

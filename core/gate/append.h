@@ -3,6 +3,7 @@
 #include <array>
 #include <charconv>
 #include <concepts>
+#include <cstring>
 #include <string>
 #include <string_view>
 
@@ -23,13 +24,19 @@ private:
     std::size_t size_;
 };
 
+[[gnu::always_inline]] inline char* copyPiece(char* to, std::string_view piece) {
+    if (!piece.empty())
+        std::memcpy(to, piece.data(), piece.size());
+    return to + piece.size();
+}
+
 /// Appends the pieces with one check for room. Inlined, so that a literal's copy is a few moves.
 template <class... Pieces>
 [[gnu::always_inline]] inline void append(std::string& out, const Pieces&... pieces) {
     const std::size_t start = out.size();
     out.resize(start + (std::string_view(pieces).size() + ...));
     char* end = out.data() + start;
-    ((end += std::string_view(pieces).copy(end, std::string_view::npos)), ...);
+    ((end = copyPiece(end, pieces)), ...);
 }
 
 } // namespace penstock

@@ -2,10 +2,9 @@
 
 #include "core/gate/append.h"
 
-#include <absl/strings/ascii.h>
-
 #include <algorithm>
 #include <array>
+#include <cstring>
 
 namespace penstock {
 namespace {
@@ -79,9 +78,22 @@ bool startsLike(std::string_view name, std::string_view plain) {
     return name.size() >= plain.size() && std::equal(name.begin(), name.begin() + plain.size(), plain.begin(), spells);
 }
 
-/// For a token and its lower-case form. One bit tells the cases apart, and turns no other token character into a dash.
+/// For a token and a plain name of its length. One bit tells the cases apart, and makes a dash of no other character.
 bool differsOnlyInCase(std::string_view name, std::string_view plain) {
-    return std::equal(name.begin(), name.end(), plain.begin(), [](char given, char p) { return (given | 0x20) == p; });
+    using Word = std::uint64_t;
+    if (name.size() < sizeof(Word))
+        return std::equal(name.begin(), name.end(), plain.begin(), [](char a, char b) { return (a | 0x20) == b; });
+    const auto sameWordAt = [&](std::size_t at) {
+        Word given = 0;
+        Word wanted = 0;
+        std::memcpy(&given, &name[at], sizeof given);
+        std::memcpy(&wanted, &plain[at], sizeof wanted);
+        return (given | 0x2020'2020'2020'2020) == wanted;
+    };
+    for (std::size_t at = 0; at + sizeof(Word) < name.size(); at += sizeof(Word))
+        if (!sameWordAt(at))
+            return false;
+    return sameWordAt(name.size() - sizeof(Word));
 }
 
 } // namespace
@@ -100,11 +112,6 @@ FieldName classifyField(std::string_view name) {
         }
     }
     return startsLike(name, "x-penstock-") ? FieldName::Penstock : FieldName::Other;
-}
-
-bool equalsIgnoringCase(std::string_view text, std::string_view other) {
-    return std::equal(text.begin(), text.end(), other.begin(), other.end(),
-                      [](char a, char b) { return absl::ascii_tolower(a) == absl::ascii_tolower(b); });
 }
 
 void MessageHead::appendFields(std::string& out, std::uint32_t omitted) const {

@@ -41,7 +41,6 @@ enum class FieldName : std::uint8_t {
 };
 
 FieldName classifyField(std::string_view name);
-bool equalsIgnoringCase(std::string_view text, std::string_view other);
 
 struct HeaderField {
     FieldName kind;

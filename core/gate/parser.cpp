@@ -1,5 +1,7 @@
 #include "core/gate/parser.h"
 
+#include "core/policy/text.h"
+
 #include <boost/beast/http/basic_parser.hpp>
 #include <boost/beast/http/rfc7230.hpp>
 #include <boost/beast/http/status.hpp>
@@ -21,7 +23,7 @@ void markHopByHop(MessageHead& head) {
             continue;
         for (const auto token : http::token_list(connection.value))
             for (auto& field : head.fields)
-                if (field.kind == FieldName::Other && equalsIgnoringCase(field.name, token))
+                if (field.kind == FieldName::Other && equalIgnoringCase(field.name, token))
                     field.kind = FieldName::HopByHop;
     }
 }
@@ -36,6 +38,11 @@ public:
         this->body_limit(std::numeric_limits<std::uint64_t>::max());
         head.fields.clear();
         head.kinds = 0;
+    }
+
+    // Beast's loops move a pointer that they take by reference. Only when they are inlined does it stay in a register.
+    [[gnu::flatten]] std::size_t putHead(BeastError& error) {
+        return this->put(boost::asio::const_buffer(input_.data(), input_.size()), error);
     }
 
     /// Completes the head, once Beast has read its `size` bytes.
@@ -53,10 +60,11 @@ public:
         if (head_.has(FieldName::Connection))
             markHopByHop(head_);
         if constexpr (isRequest) {
-            head_.expectsContinue = head_.http11 && equalsIgnoringCase(head_[FieldName::Expect], "100-continue");
+            head_.expectsContinue = head_.framing != Framing::None && head_.http11 &&
+                                    equalIgnoringCase(head_[FieldName::Expect], "100-continue");
             // Any other protocol, such as h2c, would carry requests past the limiter.
             head_.wantsWebSocket = this->upgrade() && head_.http11 && head_.framing == Framing::None &&
-                                   head_.method == "GET" && equalsIgnoringCase(head_[FieldName::Upgrade], "websocket");
+                                   head_.method == "GET" && equalIgnoringCase(head_[FieldName::Upgrade], "websocket");
         }
         return Parsed::Complete;
     }
@@ -104,10 +112,13 @@ private:
         const bool folded = !value.empty() && (std::less()(value.data(), input_.data()) ||
                                                !std::less()(value.data(), input_.data() + input_.size()));
         const bool unknownCoding =
-            kind == FieldName::TransferEncoding && !(head_.http11 && equalsIgnoringCase(value, "chunked"));
+            kind == FieldName::TransferEncoding && !(head_.http11 && equalIgnoringCase(value, "chunked"));
         if (folded || unknownCoding)
             return stop(Parsed::Malformed, error);
-        head_.fields.push_back({kind, name, value});
+        auto& field = head_.fields.emplace_back(); // Filled in place: a copy would stall on the stores just made.
+        field.kind = kind;
+        field.name = name;
+        field.value = value;
         head_.kinds |= MessageHead::bit(kind);
     }
 
@@ -144,7 +155,7 @@ Parsed Parser<Head>::readHead(std::string_view input, bool bodiless) {
         Reader& reader = reader_->emplace(head_, limits_, input);
         reader.skip(bodiless);
         BeastError error;
-        const std::size_t size = reader.put(boost::asio::const_buffer(input.data(), input.size()), error);
+        const std::size_t size = reader.putHead(error);
         if (!error) {
             searched_ = 0;
             return reader.finishHead(size);

@@ -1,5 +1,7 @@
 #include "core/gate/target.h"
 
+#include "core/policy/text.h"
+
 #include <absl/strings/ascii.h>
 
 #include <algorithm>
@@ -10,7 +12,7 @@ namespace {
 /// The length of "http://" or "https://" at the start, else 0.
 std::size_t schemeLength(std::string_view target) {
     for (const std::string_view scheme : {"http://", "https://"})
-        if (equalsIgnoringCase(target.substr(0, scheme.size()), scheme))
+        if (equalIgnoringCase(target.substr(0, scheme.size()), scheme))
             return scheme.size();
     return 0;
 }
@@ -25,7 +27,7 @@ bool isSoundHost(std::string_view host) {
 bool hasEscapedControl(std::string_view path) {
     for (auto at = path.find('%'); at != std::string_view::npos && at + 2 < path.size(); at = path.find('%', at + 1)) {
         const bool low = (path[at + 1] == '0' || path[at + 1] == '1') && absl::ascii_isxdigit(path[at + 2]);
-        if (low || equalsIgnoringCase(path.substr(at + 1, 2), "7f"))
+        if (low || equalIgnoringCase(path.substr(at + 1, 2), "7f"))
             return true;
     }
     return false;
