@@ -25,9 +25,11 @@ public:
 
 private:
     using Part = absl::flat_hash_map<Key, Value, Hash>;
+    // An edit copies a pointer to each part, and one part: at a million entries, that is 500 of them.
+    static constexpr int partBits = 11;
 
     // The top bits, since each part indexes by the lower ones.
-    static std::size_t partOf(const Key& key) { return Hash{}(key) >> 56; }
+    static std::size_t partOf(const Key& key) { return Hash{}(key) >> (64 - partBits); }
 
     Part& own(const Key& key) {
         auto& part = parts_[partOf(key)];
@@ -36,7 +38,7 @@ private:
         return *part;
     }
 
-    std::array<std::shared_ptr<Part>, 256> parts_;
+    std::array<std::shared_ptr<Part>, 1 << partBits> parts_;
 };
 
 } // namespace penstock
