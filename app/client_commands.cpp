@@ -71,7 +71,7 @@ std::vector<Column> refusalColumns() {
 WallTime momentOf(const Arguments& arguments) {
     const auto timeOfDay = readTimeOfDay(arguments.text("--at"));
     if (!timeOfDay)
-        return *timeOf(arguments, "--at");
+        return *timeOf(arguments, "--at", R"(14:05 or "2030-01-31 14:05")");
     const auto now = wallClock();
     auto moment = std::chrono::floor<std::chrono::days>(now) + 24h + *timeOfDay;
     while (moment > now)

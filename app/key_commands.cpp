@@ -38,7 +38,8 @@ json::value expiryOf(const Arguments& arguments) {
     if (text == "never")
         return nullptr;
     const auto fromNow = text == "now" ? Duration() : parseDuration(text);
-    return json::string(formatTime(fromNow ? wallClock() + *fromNow : *timeOf(arguments, "--expires")));
+    return json::string(formatTime(fromNow ? wallClock() + *fromNow
+                                           : *timeOf(arguments, "--expires", "2030-01-31, 30d, now or never")));
 }
 
 json::object keyFieldsOf(const Arguments& arguments) {

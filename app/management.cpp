@@ -113,15 +113,15 @@ std::vector<Option> periodOptions() {
             {"--to", "TIME", "Until this date or time, which is left out"}};
 }
 
-std::optional<WallTime> timeOf(const Arguments& arguments, const std::string& option) {
+std::optional<WallTime> timeOf(const Arguments& arguments, const std::string& option, std::string_view examples) {
     if (!arguments.has(option))
         return std::nullopt;
     const auto text = arguments.text(option);
     const bool isMonth = text.size() == 7 && text[4] == '-';
     const auto readings = readLooseTime(isMonth ? text + "-01" : text);
     if (!readings.certain())
-        throw InvalidInput(option, fmt::format("{} is {}; write it as 2030-01-31 or \"2030-01-31 14:05\"",
-                                               inQuotes(text), readings.ambiguous() ? "ambiguous" : "not a date"));
+        throw InvalidInput(option, fmt::format("{} is {}; write it as {}", inQuotes(text),
+                                               readings.ambiguous() ? "ambiguous" : "not a date", examples));
     return readings.certain();
 }
 

@@ -18,7 +18,8 @@ std::vector<Option> listOptions(const std::vector<Option>& own = {});
 std::vector<Option> periodOptions();
 
 /// A date, with or without a time.
-std::optional<WallTime> timeOf(const Arguments& arguments, const std::string& option);
+std::optional<WallTime> timeOf(const Arguments& arguments, const std::string& option,
+                               std::string_view examples = R"(2030-01-31 or "2030-01-31 14:05")");
 WallTime wallClock();
 
 /// Each of these options that was given, under the same name: "--billing-day" is "billing_day".

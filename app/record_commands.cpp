@@ -48,7 +48,8 @@ ExitStatus showStatus(const Arguments& arguments) {
 
 std::chrono::year_month monthOf(const Arguments& arguments) {
     const auto text = arguments.text("--month");
-    const auto within = text == "this" || text == "last" ? wallClock() : *timeOf(arguments, "--month");
+    const auto within =
+        text == "this" || text == "last" ? wallClock() : *timeOf(arguments, "--month", "2030-01, this or last");
     const std::chrono::year_month_day day(std::chrono::floor<std::chrono::days>(within));
     return day.year() / day.month() - std::chrono::months(text == "last" ? 1 : 0);
 }

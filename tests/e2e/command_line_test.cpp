@@ -33,6 +33,8 @@ private slots:
         row("keys list --format xml", "\"xml\" is not one of table, json, csv");
         row("keys list --limit many", "--limit");
         row("keys create", "required");
+        row("usage --month december", "write it as 2030-01, this or last");
+        row("explain a --at teatime", "write it as 14:05");
         row("keys create a", "--tier");
         row("keys create a --tier gold", "gold");
         row("keys create a --tier pro --expires 01/02/2030", "ambiguous");
