@@ -7,22 +7,31 @@ namespace penstock {
 /// Works out from the rate-limit headers alone when the next request is safe, and spreads out what is left.
 ///
 /// Headers tell neither a request's cost nor the algorithm, and a sliding window is still nearly full at its reset.
-/// So it keeps one request in hand and waits a little past the reset, until it has seen the limit start afresh there.
+/// So it keeps one request in hand to send at the reset, until it has seen the limit start afresh there.
 class Pacer {
 public:
     Duration nextAfter(const Allowance& seen, Duration now);
 
 private:
-    enum class AtReset : std::uint8_t { Unknown, Awaited, StartsAfresh, Lingers };
+    /// What is known of the limit that the headers describe.
+    struct Shown {
+        Duration window{}; ///< The longest wait for a reset: less than a second over its length.
+        bool startsAfresh = false;
+        std::optional<Units> sentInWindow; ///< Known once the reset has moved on.
+    };
 
-    void learn(const Allowance& seen, Duration now);
+    void learnCost(const Allowance& seen);
+    void learnLimit(const Allowance& seen, Duration now);
+    /// In which a sliding window frees that many requests.
+    Duration timeToFree(Units requests, const Allowance& seen) const;
 
     std::optional<Allowance> last_;
+    Duration lastHeard_{};
     Units cost_ = 1;
     bool costMeasured_ = false;
-    AtReset atReset_ = AtReset::Unknown;
-    Duration window_{};
-    Duration next_{};
+    Shown limit_;
+    bool stacked_ = false;
+    Duration margin_{}; ///< In which any limit seen so far frees two requests.
 };
 
 } // namespace penstock

@@ -1,5 +1,6 @@
 #include "core/traffic/simulation.h"
 
+#include "core/gate/own_paths.h"
 #include "core/limiter/limiter.h"
 #include "core/policy/fault.h"
 #include "core/policy/text.h"
@@ -63,6 +64,8 @@ private:
     }
 
     SimulatedAnswer answer(const SimulatedRequest& request, Now now) {
+        if (isGatesOwn(request.path))
+            return {.fate = Fate::Admitted};
         const auto& tag = request.tag;
         unfinished_.erase(unfinished_.begin(), unfinished_.upper_bound(tag.due));
         const auto claim = snapshot_.claim(identify(request, now.wall), routes_[tag.group][tag.kind]);

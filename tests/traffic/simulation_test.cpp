@@ -77,6 +77,41 @@ private slots:
         }
     }
 
+    void aPacedClientLeavesAtMostOneRequestOfASmallLimit() {
+        for (const char* algorithm : {"fixed-window", "sliding-window", "token-bucket"}) {
+            for (const int seconds : {1, 2, 7, 60}) {
+                for (const int requests : {1, 2, 3, 5, 10, 20}) {
+                    const auto limit =
+                        fmt::format("{{ requests = {}, per = '{}s', algorithm = '{}' }}", requests, seconds, algorithm);
+                    const auto tally = outcome(fmt::format("{}s", 20 * seconds),
+                                               "rate = '500/s'\nbehaviour = 'paces-itself'", anonymousPolicy(limit))
+                                           .tally;
+                    const auto story = fmt::format("{}: {} admitted, {} limited", limit, tally.admitted, tally.limited);
+                    // A sliding window itself admits no more than this for long.
+                    QVERIFY2(tally.limited == 0 && tally.admitted >= std::max(20 * (requests - 1), 10), story.c_str());
+                }
+            }
+        }
+    }
+
+    void aPacedClientIsSafeWhereverInASecondItStarts() {
+        Dice dice(1, "starts", 0);
+        for (int trial = 0; trial < 300; ++trial) {
+            const char* const algorithm = std::array{"fixed-window", "sliding-window", "token-bucket"}[trial % 3];
+            const auto requests = 1 + dice.bits() % 12;
+            const auto length = 100 + dice.bits() % 3000;
+            const auto limit =
+                fmt::format("{{ requests = {}, per = '{}ms', algorithm = '{}' }}", requests, length, algorithm);
+            const auto settings =
+                fmt::format("rate = '500/s'\nbehaviour = 'paces-itself'\nstart = '{}ms'", 1 + dice.bits() % 999);
+            QVERIFY2(outcome("40s", settings, anonymousPolicy(limit)).tally.limited == 0, (limit + settings).c_str());
+        }
+    }
+
+    void theGatesOwnPathsAreFree() {
+        QVERIFY((outcome("10s", "rate = '10/s'\npath = '/_penstock/quota?x'").tally == TrafficTally{100, 100}));
+    }
+
     void aPacedClientMindsStackedLimits() {
         const auto policy = anonymousPolicy("{ requests = 5, per = '1s', algorithm = 'token-bucket', burst = 10 },"
                                             "{ requests = 100, per = '1m', algorithm = 'sliding-window' },"

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "core/policy/path.h"
+
+namespace penstock {
+
+inline constexpr std::string_view gateHealthPath = "/_penstock/healthz";
+inline constexpr std::string_view gateQuotaPath = "/_penstock/quota";
+
+/// Whether the gate answers this target itself, free of charge.
+inline bool isGatesOwn(std::string_view target) {
+    if (!target.starts_with("/_penstock/"))
+        return false;
+    const auto path = targetPath(target);
+    return path == gateHealthPath || path == gateQuotaPath;
+}
+
+} // namespace penstock
