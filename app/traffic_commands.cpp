@@ -70,7 +70,8 @@ void checkReportFile(const Arguments& arguments, const std::string& inputs) {
 }
 
 template <class Result>
-void present(const Result& result, const Arguments& arguments) {
+void present(const Result& result, const Arguments& arguments,
+             void (*writeRows)(std::ostream&, const Result&) = writeCsv) {
     if (arguments.has("--report")) {
         const auto name = arguments.text("--report");
         std::ofstream file(name);
@@ -85,7 +86,7 @@ void present(const Result& result, const Arguments& arguments) {
     else if (formatOf(arguments) == Format::Json)
         writeJson(std::cout, result);
     else
-        writeCsv(std::cout, result);
+        writeRows(std::cout, result);
     if (!std::cout.flush()) {
         if (errno == EPIPE)
             throw ReaderGone();
@@ -221,8 +222,14 @@ ExitStatus runReplay(const Arguments& arguments) {
                                 .policy = policies.front(),
                                 .other = otherPolicy(policies),
                                 .suggestPercent = shareToSuggestFor(arguments)};
-    present(withProgressBar("Replaying", [&](const Progress& progress) { return replay(options, progress); }),
-            arguments);
+    if (options.other && options.suggestPercent && formatOf(arguments) == Format::Csv)
+        throw InvalidInput("--format", "CSV holds one table, so ask for --compare and --suggest in turn");
+    const auto outcome =
+        withProgressBar("Replaying", [&](const Progress& progress) { return replay(options, progress); });
+    if (options.suggestPercent)
+        present(outcome, arguments, writeSuggestionsCsv);
+    else
+        present(outcome, arguments);
     return ExitStatus::Done;
 }
 

@@ -171,4 +171,12 @@ void writeCsv(std::ostream& out, const Replay& replay) {
                           fmt::to_string(shift.after)});
 }
 
+void writeSuggestionsCsv(std::ostream& out, const Replay& replay) {
+    writeCsvRow(out, {"tier", "requests", "per", "clients", "untouched"});
+    for (const auto& suggestion : replay.suggestions)
+        writeCsvRow(out,
+                    {suggestion.tier, fmt::to_string(suggestion.limit.requests), formatPeriod(suggestion.limit.per),
+                     fmt::to_string(suggestion.clients), fmt::to_string(suggestion.untouched)});
+}
+
 } // namespace penstock

@@ -15,6 +15,8 @@ void writeJson(std::ostream& out, const Replay& replay);
 /// differently.
 void writeCsv(std::ostream& out, const Simulation& simulation);
 void writeCsv(std::ostream& out, const Replay& replay);
+/// A row for each suggested limit.
+void writeSuggestionsCsv(std::ostream& out, const Replay& replay);
 
 /// One page with charts, which needs no other file and runs no script.
 void writeHtml(std::ostream& out, const Simulation& simulation);

@@ -162,6 +162,13 @@ std::optional<LoggedRequest> readCaddyEntry(const boost::json::object& entry, co
     return logged;
 }
 
+Verdict accessIn(std::string_view verdict) {
+    for (const auto denial : denialsUnderAnyPolicy)
+        if (verdict == textOf(denial).code)
+            return denial;
+    return Verdict::Admitted;
+}
+
 std::optional<LoggedRequest> readOwnEntry(const boost::json::object& entry) {
     const auto time = parseTime(textMember(entry, "time"));
     const auto address = Address::parse(textMember(entry, "address"));
@@ -175,7 +182,8 @@ std::optional<LoggedRequest> readOwnEntry(const boost::json::object& entry) {
                          .preflight = preflight && *preflight == true,
                          .account = AccountId::parse(textMember(entry, "client")),
                          .key = KeyId::parse(textMember(entry, "key")),
-                         .tier = textMember(entry, "tier")};
+                         .tier = textMember(entry, "tier"),
+                         .access = accessIn(textMember(entry, "verdict"))};
 }
 
 } // namespace

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/limiter/claim.h"
 #include "core/policy/ids.h"
 #include "core/policy/time.h"
 
@@ -7,6 +8,9 @@
 #include <boost/json/parser.hpp>
 
 namespace penstock {
+
+/// These come from a key's state or a ban by hand.
+inline constexpr Verdict denialsUnderAnyPolicy[] = {Verdict::Blocked, Verdict::KeyDisabled, Verdict::KeyExpired};
 
 /// One request, as an access log tells it. Its text is good until the next line is parsed.
 struct LoggedRequest {
@@ -19,6 +23,7 @@ struct LoggedRequest {
     std::optional<AccountId> account;
     std::optional<KeyId> key;
     std::string_view tier;
+    Verdict access = Verdict::Admitted; ///< Or one of `denialsUnderAnyPolicy`.
 };
 
 /// Reads the common and combined formats, Caddy's JSON and Penstock's own, in any mixture. Text before the entry,

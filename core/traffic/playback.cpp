@@ -22,7 +22,7 @@ Claim Playback::claimOf(const Recording::Event& event) {
     case Recording::Destination::Kind::Preflight:
         return snapshot_.claimPreflight(identity);
     case Recording::Destination::Kind::Free:
-        return {.identity = identity, .cost = 0};
+        return {.identity = identity, .cost = 0, .access = destination.access};
     case Recording::Destination::Kind::Routed:
         break;
     }

@@ -1,7 +1,7 @@
 #include "core/traffic/recording.h"
 
+#include "core/gate/own_paths.h"
 #include "core/policy/fault.h"
-#include "core/policy/path.h"
 #include "core/policy/text.h"
 #include "core/traffic/line_reader.h"
 #include "core/traffic/log_line.h"
@@ -39,6 +39,8 @@ public:
     explicit Loader(Recording& recording)
         : recording_(recording), knownSources_(positionsBy(SourceAt{&recording.sources_})) {
         recording.destinations_ = {{Destination::Kind::Preflight}, {Destination::Kind::Free}};
+        for (const auto denial : denialsUnderAnyPolicy)
+            recording.destinations_.push_back({.kind = Destination::Kind::Free, .access = denial});
     }
 
     void load(LineReader& lines, const std::function<void()>& onProgress) {
@@ -102,13 +104,15 @@ private:
     }
 
     std::uint32_t destinationOf(const LoggedRequest& request) {
+        if (request.access != Verdict::Admitted) {
+            const auto& all = recording_.destinations_;
+            const auto isIt = [&](const Destination& destination) { return destination.access == request.access; };
+            return static_cast<std::uint32_t>(std::find_if(all.begin(), all.end(), isIt) - all.begin());
+        }
         if (request.preflight)
             return 0;
-        if (request.target.starts_with("/_penstock/")) {
-            const auto path = targetPath(request.target);
-            if (path == "/_penstock/healthz" || path == "/_penstock/quota")
-                return 1;
-        }
+        if (isGatesOwn(request.target))
+            return 1;
         routes_.clear();
         for (const auto& snapshot : recording_.snapshots_)
             routes_.push_back(snapshot.match(request.method, request.target));

@@ -40,7 +40,8 @@ public:
         enum class Kind : std::uint8_t { Routed, Preflight, Free };
 
         Kind kind = Kind::Routed;
-        std::vector<RouteMatch> routes; ///< For each policy.
+        std::vector<RouteMatch> routes;     ///< For each policy.
+        Verdict access = Verdict::Admitted; ///< A request that is denied is free too.
     };
 
     /// Throws InvalidInput for a file that cannot be read or has no log line.

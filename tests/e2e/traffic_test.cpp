@@ -48,6 +48,7 @@ private slots:
         VERIFY_HAS(done.out, "requests = 25");
         VERIFY_HAS(done.err, "line 26: rotated");
         VERIFY_HAS(user.read("r.html"), "192.0.2.1");
+        VERIFY_HAS(user.run({"replay", "-", "--suggest", "--format", "csv"}, log(25)).out, "anonymous,25,1m,1,1");
     }
 
     void badInputIsStatus2AndHarmsNoFile() {

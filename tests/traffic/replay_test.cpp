@@ -143,6 +143,18 @@ private slots:
         VERIFY_HAS(replayed(lines(1, 1, "gold", 1)).warnings.at(0), "\"gold\"");
     }
 
+    void whatNoPolicyWouldLetInStaysDeniedAndUsesNothing() {
+        const auto admitted = fmt::format(ownLogLine, 1, 1, "free");
+        for (const std::string code : {"BLOCKED", "KEY_DISABLED", "KEY_EXPIRED"}) {
+            auto denied = admitted;
+            denied.replace(denied.find("ADMITTED"), std::string_view("ADMITTED").size(), code);
+            const auto outcome = replayed(repeated(denied, 200) + repeated(admitted, 30), {.suggestPercent = 100});
+            QVERIFY((outcome.result.tally == TrafficTally{230, 30, 0, 200}));
+            QVERIFY((outcome.result.causes == std::vector<RefusalCause>{{code, "", 200}}));
+            QCOMPARE(outcome.suggestions.at(0).limit.requests, 30U);
+        }
+    }
+
     void warnsOfWhatALogCannotTell() {
         const auto line = commonLine("10.0.0.1", 0);
         QVERIFY(replayed(line).warnings.empty());
