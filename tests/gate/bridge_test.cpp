@@ -1,7 +1,7 @@
 #include "tests/gate/fixtures.h"
 
+#include <QFutureInterface>
 #include <QHttpServer>
-#include <QPromise>
 #include <QTcpServer>
 #include <QTcpSocket>
 
@@ -55,7 +55,7 @@ struct Hosted {
             ++waiting;
         });
         given.route("/future", [this] {
-            promise.start();
+            promise.reportStarted();
             ++waiting;
             return promise.future();
         });
@@ -94,7 +94,7 @@ struct Hosted {
 
     QHttpServer* server = nullptr;
     std::list<QHttpServerResponder> responders;
-    QPromise<QHttpServerResponse> promise;
+    QFutureInterface<QHttpServerResponse> promise; // Qt 6.4's ~QPromise reads a continuation that has been freed.
     std::promise<void> unblock;
     std::atomic<int> echoes = 0;
     std::atomic<int> waiting = 0;
@@ -151,8 +151,8 @@ private slots:
         QVERIFY(eventually([&] { return hosted.gate.gate.server().connectionCount() == 0; }));
         QCOMPARE(hosted.gate.get("/echo").status(), 200);
         QCOMPARE(hosted.socketsDestroyed, 0);
-        hosted.promise.addResult(QHttpServerResponse("to nobody"));
-        hosted.promise.finish();
+        hosted.promise.reportAndMoveResult(QHttpServerResponse("to nobody"));
+        hosted.promise.reportFinished();
         hosted.answerLate("to nobody");
         QVERIFY(eventually([&] { return hosted.socketsDestroyed == 1; }));
     }
@@ -161,8 +161,8 @@ private slots:
         Hosted hosted;
         hosted.client.send(request("GET", "/future"));
         QVERIFY(hosted.awaits(1));
-        hosted.promise.addResult(QHttpServerResponse("at last"));
-        hosted.promise.finish();
+        hosted.promise.reportAndMoveResult(QHttpServerResponse("at last"));
+        hosted.promise.reportFinished();
         COMPARE_TEXT(hosted.client.readMessage().body, "at last");
     }
 
