@@ -12,7 +12,7 @@ penstock_library(cluster
     figure_sums.cpp
     shared_record.cpp merge.cpp record_log.cpp record_versions.cpp record_sync.cpp roster.cpp messenger.cpp
     cluster_report.cpp
-    gathering_group.cpp sharing_group.cpp penalty_sync.cpp heartbeat.cpp cluster.cpp
+    backlog.cpp gathering_group.cpp sharing_group.cpp penalty_sync.cpp heartbeat.cpp cluster.cpp
   PUBLIC Penstock::gate Penstock::service
   PRIVATE Boost::url OpenSSL::Crypto PkgConfig::hiredis spdlog::spdlog)
 target_include_directories(penstock_cluster PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)

@@ -1,51 +1,41 @@
 #pragma once
 
 #include "core/cluster/shared_counter.h"
-
-#include <atomic>
+#include "core/cluster/store_health.h"
 
 namespace penstock {
+
+/// Whether Redis has yet to be charged for a request. For one whose reply was lost, it may have been already.
+enum class Owed : std::uint8_t { Certainly, Perhaps };
 
 /// What the gate's threads have done that the other nodes do not know yet. Any thread may use it.
 class Backlog {
 public:
-    using Debts = absl::flat_hash_map<CounterName, Units>;
+    struct Debt {
+        Units units = 0;
+        Units doubtful = 0;       ///< Besides those. They count here during the outage, and are never sent.
+        SharedCounter remembered; ///< With these units in it, and no later ones.
+    };
+    using Debts = absl::flat_hash_map<CounterName, Debt>;
 
-    /// Notes a request that was charged in this node's memory alone.
-    void owe(const Claim& claim) {
-        const std::lock_guard lock(mutex_);
-        for (const Charge& charge : claim.charges) {
-            const CounterName name{charge.subject, charge.counter};
-            if (charge.subject.isAddress() && debts_.size() >= mostEntries && !debts_.contains(name))
-                continue;
-            Units& debt = debts_[name];
-            debt = std::min(debt + claim.cost, maxUnits);
-        }
-    }
+    Backlog(Limiter& limiter, const StoreHealth& health) : limiter_(limiter), health_(health) {}
 
-    void announce(const PenaltyStanding& step) {
-        const std::lock_guard lock(mutex_);
-        if (steps_.size() < mostEntries)
-            steps_.push_back(step);
-    }
+    /// Decides from this node's memory, and notes what Redis lacks.
+    Decision chargeAlone(const Claim& claim, Now now, Owed owed);
+    /// Also takes the doubtful units out of this node's memory, which Redis is about to be raised to.
+    Debts takeDebts(Now now);
 
-    Debts takeDebts() {
-        const std::lock_guard lock(mutex_);
-        return std::exchange(debts_, {});
-    }
-
-    std::vector<PenaltyStanding> takeSteps() {
-        const std::lock_guard lock(mutex_);
-        return std::exchange(steps_, {});
-    }
+    void announce(const PenaltyStanding& step);
+    std::vector<PenaltyStanding> takeSteps();
 
     /// Requests that were decided without Redis because it had failed.
     std::atomic<std::uint64_t> fallbacks = 0;
 
 private:
-    /// As many as can be told well within the time that a node has to rejoin.
-    static constexpr std::size_t mostEntries = 100'000;
+    void forget(CounterName name, Units units, Now now);
 
+    Limiter& limiter_;
+    const StoreHealth& health_;
     std::mutex mutex_;
     Debts debts_;
     std::vector<PenaltyStanding> steps_;

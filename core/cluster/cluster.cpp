@@ -128,10 +128,10 @@ private:
 
     /// Whatever fails here is tried again at the next step.
     void keep() try {
-        if (!health_.isHealthy())
-            return;
         // Records come first, so that no usage or penalty is passed on that a missed reset has cleared.
         const auto keepUp = [this] {
+            if (!health_.isHealthy()) // What this node remembers may now include debts, which are not for a refill.
+                throw StoreError(StoreState::Away, "has gone away");
             records_.catchUp();
             penalties_.announce(backlog_.takeSteps());
         };
@@ -171,7 +171,7 @@ private:
     Fallback fallback_;
     RedisServer server_;
     StoreHealth health_;
-    Backlog backlog_;
+    Backlog backlog_{service_.limiter(), health_};
     RedisClient redis_;
     Roster roster_;
     Messenger messenger_;

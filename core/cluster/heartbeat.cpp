@@ -36,10 +36,9 @@ Heartbeat::News Heartbeat::beat() {
     if (wasAway) {
         payDebts();
         parts_.health.recover();
+        // Requests now bring Redis what this node remembers, so the last few debts would count twice.
+        parts_.backlog.takeDebts(parts_.service.now());
     }
-    // Once requests reach Redis they bring what this node remembers, so a debt paid late would count twice.
-    if (parts_.health.isHealthy())
-        parts_.backlog.takeDebts();
     return {wasAway, std::exchange(storeLostData_, false)};
 }
 
@@ -88,7 +87,7 @@ void Heartbeat::payDebts() {
     constexpr int rounds = 3;
     usage_.pay(debts_);
     for (int round = 0; round < rounds; ++round) {
-        debts_ = parts_.backlog.takeDebts();
+        debts_ = parts_.backlog.takeDebts(parts_.service.now());
         usage_.pay(debts_);
     }
 }

@@ -89,6 +89,8 @@ private:
 
     void choose(const std::string& name, const OwnRecord& mine) {
         const auto* theirs = inGroup(name);
+        if (theirs && !mine.editedAlone && mine.version == theirs->version && mine.value == theirs->value)
+            return; // Nearly all are so, and they need no third copy.
         const bool mineWins = !theirs || (!theirs->isDeleted() && (mine.value.empty() || outranks(mine, *theirs)));
         chosen_[name] = mineWins ? offered(name, mine) : *theirs;
         merged_.contributed += mineWins && mine.editedAlone;
@@ -148,12 +150,17 @@ private:
         Change all;
         for (const auto& entry : chosen_)
             entry.second.addTo(all);
+        for (const auto& [name, record] : group_)
+            if (!chosen_.contains(name))
+                record.addTo(all);
         dropOrphans(all);
         dropSecondUsesOfSecrets(all);
         addMissingTiers(all);
     }
 
     void drop(const std::string& name) { chosen_[name] = edited(name, ""); }
+
+    bool isDropped(const std::string& name) const { return chosen_.contains(name) && chosen_.at(name).isDeleted(); }
 
     void dropOrphans(Change& all) {
         const absl::flat_hash_set<AccountId> deleted(all.deletedAccounts.begin(), all.deletedAccounts.end());
@@ -169,7 +176,7 @@ private:
                 drop(ban.id.text());
     }
 
-    void dropSecondUsesOfSecrets(Change& all) {
+    void dropSecondUsesOfSecrets(const Change& all) {
         absl::flat_hash_map<SecretHash, const Key*> groupsSecrets;
         absl::flat_hash_map<AccountId, int> keyCounts;
         for (const Key& key : all.keys) {
@@ -201,7 +208,7 @@ private:
         for (const Account& account : all.accounts) {
             for (const Policy& source : sources) {
                 const Tier* tier = source.tier(account.tier);
-                if (!tier || chosen.policy.tier(account.tier) || chosen_.at(account.id.text()).isDeleted())
+                if (!tier || chosen.policy.tier(account.tier) || isDropped(account.id.text()))
                     continue;
                 chosen.policy.tiers.push_back(*tier);
                 note("The tier {} was added to the policy, since accounts are on it.", inQuotes(tier->name));
@@ -233,7 +240,7 @@ private:
     const OwnRecords& own_;
     const SharedRecords& group_;
     std::int64_t now_;
-    SharedRecords chosen_;
+    SharedRecords chosen_; ///< Less those that are the same on both sides.
     bool mendedPolicy_ = false;
     Merged merged_;
 };

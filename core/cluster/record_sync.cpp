@@ -4,6 +4,7 @@
 #include "core/service/service.h"
 
 #include <fmt/ranges.h>
+#include <malloc.h>
 #include <spdlog/spdlog.h>
 
 namespace penstock {
@@ -30,6 +31,7 @@ void RecordSync::catchUp() {
         return;
     const RecordLog::Turn turn(log_);
     reconcile();
+    malloc_trim(0); // It held every record, twice.
 }
 
 void RecordSync::inTurn(const std::function<void()>& edit) {

@@ -28,7 +28,7 @@ public:
         if (!isShared(claim))
             return limiter_.decide(claim, now);
         if (!parts_.health.isHealthy())
-            return fallBack(claim, now, Debt::Certain);
+            return fallBack(claim, now, Owed::Certainly);
         if (auto decision = decideFromMemory(claim, now))
             return decision;
         if (waitingCount_ >= mostWaiting)
@@ -74,9 +74,6 @@ private:
             return circumstances.hasRoomInFlight && !circumstances.restraint.bans() ? claim->cost : 0;
         }
     };
-
-    /// Whether Redis has yet to be charged for a request. One whose reply was lost may have been already.
-    enum class Debt : std::uint8_t { Certain, Doubtful };
 
     /// A live run sends to one gate, so simulated clients are counted there.
     static bool isShared(const Claim& claim) {
@@ -131,24 +128,20 @@ private:
                 parts_.backlog.announce(*step);
     }
 
-    Decision fallBack(Claim claim, Now now, Debt debt) {
+    Decision fallBack(Claim claim, Now now, Owed owed) {
         parts_.backlog.fallbacks.fetch_add(1, std::memory_order_relaxed);
         if (parts_.fallback == Fallback::Deny && claim.mode == Mode::Enforce && claim.cost > 0)
             return {Verdict::StoreUnavailable};
         // A Redis that is full or wrongly set up does not mend itself, so it never opens the gate.
         if (parts_.fallback == Fallback::Allow && parts_.health.state() == StoreState::Away)
             claim.mode = Mode::Observe;
-        Decision decision = limiter_.decide(claim, now);
-        const bool charged = decision.admitted() && !(claim.mode == Mode::Observe && decision.wouldRefuse);
-        if (charged && debt == Debt::Certain)
-            parts_.backlog.owe(claim);
-        return decision;
+        return parts_.backlog.chargeAlone(claim, now, owed);
     }
 
     void run() override {
         while (!queued_.empty()) {
             if (!parts_.health.isHealthy())
-                giveUp(std::exchange(queued_, {}), Debt::Certain);
+                giveUp(std::exchange(queued_, {}), Owed::Certainly);
             else if (sent_.size() < mostBatchesUnderWay || queued_.size() >= ChargeBatch::mostCounters)
                 sendBatch();
             else
@@ -167,6 +160,8 @@ private:
             read(*request.claim, request.circumstances.restraint, request.now);
             batch_.add(request.costToTake(), request.now.wall, readings_, seen_);
         }
+        if (!parts_.health.isHealthy())
+            return; // What was just recalled may include debts, which Redis must get only once.
         const auto end = queued_.begin() + static_cast<std::ptrdiff_t>(count);
         sent_.emplace_back(std::move_iterator(queued_.begin()), std::move_iterator(end));
         queued_.erase(queued_.begin(), end);
@@ -200,7 +195,7 @@ private:
         } catch (const StoreError& error) {
             parts_.health.fail(error);
             batch.erase(batch.begin(), next);
-            giveUp(std::move(batch), error.state() == StoreState::Full ? Debt::Certain : Debt::Doubtful);
+            giveUp(std::move(batch), reply.error && !reply.wasLost ? Owed::Certainly : Owed::Perhaps);
         }
     }
 
@@ -220,7 +215,7 @@ private:
         const bool isOwed = !passed && claim.cost > 0 && passes(claim, readings_, request.circumstances);
         if (isOwed || (!passed && request.attempts == 0 && changesPace())) {
             if (++request.attempts == mostAttempts)
-                return giveUp(request, Debt::Doubtful);
+                return giveUp(request, Owed::Perhaps);
             request.seen = seen_;
             queued_.push_back(std::move(request));
             return;
@@ -230,15 +225,15 @@ private:
         request.decided(std::move(request.decision));
     }
 
-    void giveUp(std::vector<Waiting> requests, Debt debt) {
+    void giveUp(std::vector<Waiting> requests, Owed owed) {
         for (Waiting& request : requests)
-            giveUp(request, debt);
+            giveUp(request, owed);
     }
 
-    void giveUp(Waiting& request, Debt debt) {
+    void giveUp(Waiting& request, Owed owed) {
         request.decision.slot = {};
         --waitingCount_;
-        request.decided(fallBack(*request.claim, request.now, debt));
+        request.decided(fallBack(*request.claim, request.now, owed));
     }
 
     DeciderParts parts_;

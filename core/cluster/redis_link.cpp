@@ -111,12 +111,13 @@ void RedisLink::poll() {
 }
 
 void RedisLink::close(const StoreError& why) {
+    const bool hasSent = stream_ && greetingChecks_.empty();
     stream_.reset();
     attempt_ = {};
     greetingChecks_.clear();
     held_.clear();
     for (const Awaited& awaited : std::exchange(awaited_, {})) {
-        Reply failure{.error = why};
+        Reply failure{.error = why, .wasLost = hasSent};
         awaited.answered(failure);
     }
 }

@@ -31,6 +31,7 @@ struct Reply {
     std::vector<Reply> items;
     bool isNil = false;
     std::optional<StoreError> error; ///< Redis's own, or the connection's.
+    bool wasLost = false; ///< The connection failed after the command was sent, so it may have been carried out.
 
     const Reply& checked() const {
         if (error)

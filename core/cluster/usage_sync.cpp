@@ -29,13 +29,12 @@ void UsageSync::pay(Backlog::Debts& debts) {
     for (auto next = debts.begin(); next != debts.end();) {
         std::vector<Contribution> batch;
         for (; next != debts.end() && batch.size() < ChargeBatch::mostCounters; debts.erase(next++))
-            if (const auto remembered = SharedCounter::recall(limiter_, next->first, clock_.now()); remembered.pace)
-                batch.push_back({next->first, remembered, next->second});
+            batch.push_back({next->first, next->second.remembered, next->second.units});
         contribute(std::move(batch));
     }
 }
 
-void UsageSync::refill(Scope scope, const std::function<void()>& meanwhile) {
+void UsageSync::refill(Scope scope, const std::function<void()>& beforeEachBatch) {
     // Quotas go first: they are few, and their loss costs most.
     for (const bool quotas : {true, false}) {
         if (!quotas && scope == Scope::Quotas)
@@ -46,11 +45,12 @@ void UsageSync::refill(Scope scope, const std::function<void()>& meanwhile) {
                 if (survivesCrashes(counter.subject, *counter.pace) == quotas)
                     batch.push_back({{counter.subject, counter.counter}, {counter.pace, counter.usage}});
                 if (batch.size() == ChargeBatch::mostCounters) {
+                    beforeEachBatch();
                     contribute(std::exchange(batch, {}));
-                    meanwhile();
                 }
             }
         });
+        beforeEachBatch();
         contribute(std::move(batch));
     }
 }

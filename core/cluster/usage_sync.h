@@ -16,8 +16,8 @@ public:
 
     enum class Scope : std::uint8_t { Everything, Quotas };
     /// Raises Redis's counters to what this node remembers. Any number of nodes may do so, at any time.
-    /// It may take long, so it calls `meanwhile` every few milliseconds.
-    void refill(Scope scope, const std::function<void()>& meanwhile);
+    /// It may take long, so it lets the caller do other work, or throw, between reading a batch and sending it.
+    void refill(Scope scope, const std::function<void()>& beforeEachBatch);
 
     /// Reads these from Redis into memory, and returns those that it has.
     std::vector<SavedCounter> refresh(std::span<const CounterName> names);

@@ -43,7 +43,7 @@ struct BareNode {
     RedisServer server;
     Limiter limiter;
     StoreHealth health;
-    Backlog backlog;
+    Backlog backlog{limiter, health};
     Clock clock;
     EventLoop loop{clock};
     std::unique_ptr<Decider> decider = redisDeciders({server, Fallback::Local, limiter, health, backlog})(loop);

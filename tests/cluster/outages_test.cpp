@@ -127,7 +127,9 @@ private slots:
         QVERIFY(load.goesOnFor(20));
         load.finish();
         QCOMPARE(load.admitted, load.answered);
-        QCOMPARE(100'000 - std::stoi(witness.left(key)), load.admitted);
+        // Nearly every command whose reply is lost here has been carried out; any other goes uncounted.
+        const int uncounted = load.admitted - (100'000 - std::stoi(witness.left(key)));
+        QVERIFY2(uncounted >= 0 && uncounted <= 4 * Load::threadsEach, qPrintable(QString::number(uncounted)));
     }
 
     void aRequestThatWasTurnedAwayIsNotChargedWhenRedisWakes() {

@@ -197,6 +197,36 @@ private slots:
         QCOMPARE(redis_->keys().size(), 4U);
     }
 
+    void whatIsAdmittedWhileDebtsArePaidIsAddedOnce() {
+        const Snapshot snapshot = limitedBy({limitOf(Algorithm::FixedWindow, 100, 1h)});
+        const auto url = freshUrl();
+        BareNode node(url);
+        RedisClient redis(node.server, node.clock);
+        UsageSync usage(redis, node.limiter, node.clock);
+        node.health.fail({StoreState::Away, "is away"});
+        for (const std::size_t meanwhile : {10, 5, 0}) {
+            auto debts = node.backlog.takeDebts(node.clock.now());
+            node.admitted(meanwhile, anonymousClaim(snapshot), node.clock.now());
+            usage.pay(debts);
+        }
+        QCOMPARE(BareNode(url).admitted(100, anonymousClaim(snapshot), node.clock.now()), 85);
+    }
+
+    void aChargeWhoseReplyWasLostCountsOnceThoughALaterReplyShowedIt() {
+        const Snapshot snapshot = limitedBy({limitOf(Algorithm::FixedWindow, 100, 1h)});
+        const Claim claim = anonymousClaim(snapshot);
+        BareNode node(freshUrl());
+        QCOMPARE(node.admitted(2, claim, node.clock.now()), 2);
+        // The thread that sent the first of those hears only now that its connection has failed.
+        node.health.fail({StoreState::Away, "is away"});
+        QVERIFY(node.backlog.chargeAlone(claim, node.clock.now(), Owed::Perhaps).admitted());
+        RedisClient redis(node.server, node.clock);
+        auto debts = node.backlog.takeDebts(node.clock.now());
+        UsageSync(redis, node.limiter, node.clock).pay(debts);
+        node.health.recover();
+        QCOMPARE(node.admitted(100, claim, node.clock.now()), 98);
+    }
+
     void anOutagesUsageIsAddedOnce_data() { addAlgorithmRows(); }
     void anOutagesUsageIsAddedOnce() {
         QFETCH(int, algorithm);
@@ -217,7 +247,7 @@ private slots:
             for (BareNode& node : nodes) {
                 RedisClient redis(node.server, node.clock);
                 UsageSync usage(redis, node.limiter, node.clock);
-                auto debts = node.backlog.takeDebts();
+                auto debts = node.backlog.takeDebts(node.clock.now());
                 usage.pay(debts);
                 usage.refill(UsageSync::Scope::Everything, [] {});
             }
