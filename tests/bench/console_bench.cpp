@@ -2,7 +2,7 @@
 // stalls, what it costs the engine, what it uses when there is nothing to do, and whether its memory grows.
 // Usage: console_bench [stalls|overhead|idle|memory]... with a display, or QT_QPA_PLATFORM=offscreen.
 
-#include "tests/e2e/program.h"
+#include "tests/support/engine_process.h"
 #include "tests/ui/console.h"
 #include "ui/widgets/table.h"
 
@@ -10,6 +10,7 @@
 #include <QTcpSocket>
 
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <ctime>
 #include <fstream>
@@ -42,10 +43,21 @@ double residentMiB() {
     return pages * static_cast<double>(sysconf(_SC_PAGESIZE)) / (1 << 20);
 }
 
-/// Calls the gate as fast as it answers, with each of the clients' keys in turn.
+/// Each thread's CPU time so far, in nanoseconds.
+std::map<std::string, double> threadTimes(qint64 process) {
+    std::map<std::string, double> times;
+    for (const auto& thread : std::filesystem::directory_iterator(fmt::format("/proc/{}/task", process)))
+        std::ifstream(thread.path() / "schedstat") >> times[thread.path()];
+    return times;
+}
+
+/// Calls the gate as fast as it answers, with each of the clients' keys in turn. It stands for other machines, so
+/// it gives way to the console when cores are short.
 class Flood {
 public:
-    explicit Flood(const QUrl& gate) : thread_(QThread::create([this, gate] { run(gate); })) { thread_->start(); }
+    explicit Flood(const QUrl& gate) : thread_(QThread::create([this, gate] { run(gate); })) {
+        thread_->start(QThread::IdlePriority);
+    }
     ~Flood() {
         thread_->requestInterruption();
         thread_->wait();
@@ -103,16 +115,10 @@ struct StallWatch {
 class ConsoleBench {
 public:
     ConsoleBench() {
-        user_.environment.insert("PENSTOCK_ADMIN_TOKEN", token);
-        auto process = user_.prepare({"serve", "--listen", "127.0.0.1:0", "--admin", "127.0.0.1:0", "--threads", "1"});
-        const QProcess* started = process.get();
-        engine_.emplace(std::move(process));
-        clock_getcpuclockid(static_cast<pid_t>(started->processId()), &engineClock_);
-
         std::string csv = "name,tier,secret\n";
         for (int key = 0; key < benchKeys; ++key)
             csv += fmt::format("customer {0},free,sk-bench-{0:012}\n", key);
-        AdminClient api({engine_->adminUrl, token});
+        AdminClient api(endpointOf(engine_.access()));
         // Nearly all is refused. That is the engine's cheapest request, so the console's share shows most.
         api.call({.method = "PUT",
                   .path = "/v1/tiers/free",
@@ -146,27 +152,32 @@ public:
         watch("a change of theme", [this] { console_.trigger("Dark"); });
     }
 
+    /// CPU time a request drifts with the machine by more than the console adds. The share of the engine's time that is
+    /// spent outside its one gate thread, where the admin API runs, does not.
     void overhead() {
         const Flood flood(gate());
         spin(3s);
-        const auto costOfARequest = [&] {
-            const Milliseconds before = readClock(engineClock_);
+        const auto measure = [&](const char* state) {
+            const auto before = threadTimes(engine_.processId());
             const std::int64_t answered = flood.answered();
-            spin(3s);
-            return (readClock(engineClock_) - before).count() * 1000 / static_cast<double>(flood.answered() - answered);
+            spin(4s);
+            double total = 0;
+            double gateThread = 0;
+            for (const auto& [thread, time] : threadTimes(engine_.processId())) {
+                const double used = time - (before.contains(thread) ? before.at(thread) : 0);
+                total += used;
+                gateThread = std::max(gateThread, used);
+            }
+            const auto requests = static_cast<double>(flood.answered() - answered);
+            fmt::print("engine, {:<17} {:6.0f} requests a second, {:5.2f} µs each, {:.3f} times its gate thread's\n",
+                       state, requests / 4, total / requests / 1000, total / gateThread);
         };
-        std::array<double, 7> ratios{};
-        for (double& ratio : ratios) {
+        for (int round = 0; round < 3; ++round) {
             console_.window().workspace().session.detach();
-            const double alone = costOfARequest();
+            measure("alone:");
             attach();
-            const double watched = costOfARequest();
-            ratio = watched / alone;
-            fmt::print("engine CPU a request: {:.2f} µs alone, {:.2f} µs with the console\n", alone, watched);
+            measure("with the console:");
         }
-        std::sort(ratios.begin(), ratios.end());
-        fmt::print("with the console over without: median {:.3f}, from {:.3f} to {:.3f}\n", ratios[ratios.size() / 2],
-                   ratios.front(), ratios.back());
     }
 
     void idle() {
@@ -197,18 +208,15 @@ public:
     }
 
 private:
-    static constexpr const char* token = "a-token-for-this-benchmark-alone";
-
-    QUrl gate() const { return QString::fromStdString(engine_->gateUrl); }
+    QUrl gate() const { return QString::fromStdString(engine_.access().gateUrl); }
 
     void attach() {
-        console_.window().workspace().session.attach({engine_->adminUrl, token});
+        console_.window().workspace().session.attach(endpointOf(engine_.access()));
         console_.waitForWords("Enforcing");
     }
 
-    User user_;
-    std::optional<Served> engine_;
-    clockid_t engineClock_{};
+    QTemporaryDir folder_;
+    EngineProcess engine_{folder_.filePath("data").toStdString(), {"--threads", "1"}};
     Console console_;
 };
 
@@ -223,6 +231,7 @@ int main(int argc, char** argv) {
                                                                       {"stalls", &ConsoleBench::stalls},
                                                                       {"overhead", &ConsoleBench::overhead},
                                                                       {"memory", &ConsoleBench::memory}};
+    std::setvbuf(stdout, nullptr, _IOLBF, 0);
     ConsoleBench bench;
     for (const auto& [name, part] : parts)
         if (chosen.isEmpty() || chosen.contains(name))

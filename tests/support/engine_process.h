@@ -22,6 +22,7 @@ public:
     std::optional<boost::json::value> ask(std::string_view method, std::string_view target,
                                           std::string_view body = {}) const;
     HttpAnswer ping(const std::string& secret) const;
+    qint64 processId() const { return process_.processId(); }
     const RunningEngine& access() const { return access_; }
 
 private:

@@ -49,6 +49,9 @@ private slots:
         const Shown shown;
         QMouseEvent move(QEvent::MouseMove, QPointF(300, 100), QPointF(300, 100), Qt::NoButton, {}, {});
         QApplication::sendEvent(shown.view.viewport(), &move);
+        QHelpEvent rest(QEvent::ToolTip, {300, 100}, {300, 100});
+        QApplication::sendEvent(shown.view.viewport(), &rest);
+        QVERIFY(!QTest::qWaitFor([] { return !QToolTip::isVisible(); }, 600));
         const QString listed = QTextDocumentFragment::fromHtml(QToolTip::text()).toPlainText().simplified();
         QVERIFY2(listed.contains("<b>x</b> R&D &lt; 7") && listed.contains("other 9"), qPrintable(listed));
     }

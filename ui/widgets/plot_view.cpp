@@ -237,6 +237,11 @@ void PlotView::changeEvent(QEvent* event) {
         redraw();
 }
 
+bool PlotView::viewportEvent(QEvent* event) {
+    // When the pointer rests, the scene would replace the list of values with its own, empty tooltip.
+    return event->type() == QEvent::ToolTip || QChartView::viewportEvent(event);
+}
+
 void PlotView::leaveEvent(QEvent*) {
     emit hovered(std::nullopt);
 }

@@ -52,6 +52,7 @@ private:
     void drawForeground(QPainter* painter, const QRectF& exposed) override;
     void resizeEvent(QResizeEvent* event) override;
     void changeEvent(QEvent* event) override;
+    bool viewportEvent(QEvent* event) override;
     void leaveEvent(QEvent* event) override;
     // None of these calls QChartView's, which in Qt 6.4 crashes on a press where there is no item.
     void mousePressEvent(QMouseEvent* event) override;
