@@ -2,6 +2,7 @@
 
 #include "core/api/hosted_api.h"
 #include "core/api/sample_api.h"
+#include "core/gate/census.h"
 #include "core/gate/forward_auth.h"
 #include "core/gate/reverse_proxy.h"
 #include "core/policy/spelling.h"
@@ -96,6 +97,7 @@ Setup::Setup(const EngineOptions& options)
     policyFile = ifGiven(options.policyFile).value_or("");
 
     admin = listeningAt("--admin", options.admin);
+    admin.guards.connections = std::min<std::size_t>(256, reservedDescriptors() / 2); // The rest are the gate's.
     admin.tls = tlsFrom("--admin-tls", options.adminTlsCert, options.adminTlsKey);
     if (!admin.tls && !isOnlyLocal(admin.host))
         throw InvalidInput("--admin",

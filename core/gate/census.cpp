@@ -7,20 +7,24 @@ namespace {
 
 constexpr int sourcePrefixBits = 56;
 
-/// Takes as many descriptors as the process may, and leaves some for files, the other port and the console.
-std::size_t descriptorsForConnections() {
+/// Takes as many descriptors as the process may.
+std::size_t allDescriptors() {
     rlimit limit{};
     getrlimit(RLIMIT_NOFILE, &limit);
     limit.rlim_cur = std::max(limit.rlim_cur, std::min<rlim_t>(limit.rlim_max, 1 << 20));
     setrlimit(RLIMIT_NOFILE, &limit);
     getrlimit(RLIMIT_NOFILE, &limit);
-    return limit.rlim_cur - std::min<rlim_t>(limit.rlim_cur / 4, 2048);
+    return limit.rlim_cur;
 }
 
 } // namespace
 
+std::size_t reservedDescriptors() {
+    return std::min<std::size_t>(allDescriptors() / 4, 2048);
+}
+
 Census::Census(const Guards& guards, unsigned descriptorsPerConnection, Server::TrustTest isTrusted)
-    : maxTotal_(guards.connections.value_or(descriptorsForConnections() / descriptorsPerConnection)),
+    : maxTotal_(guards.connections.value_or((allDescriptors() - reservedDescriptors()) / descriptorsPerConnection)),
       maxPerSource_(guards.connectionsPerAddress), isTrusted_(std::move(isTrusted)) {}
 
 Census::Source Census::add(Address peer) {

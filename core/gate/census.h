@@ -9,6 +9,9 @@
 
 namespace penstock {
 
+/// How many of the process's descriptors a gate leaves for files, the admin port and the console.
+std::size_t reservedDescriptors();
+
 /// Counts a server's connections, in all and by where they come from. For any thread.
 class Census {
 public:

@@ -1,6 +1,7 @@
 #include "core/gate/checkpoint.h"
 
 #include "core/gate/exchange.h"
+#include "core/gate/own_paths.h"
 #include "core/gate/refusals.h"
 #include "core/gate/stamp.h"
 #include "core/gate/target.h"
@@ -11,9 +12,6 @@
 
 namespace penstock {
 namespace {
-
-constexpr std::string_view healthPath = "/_penstock/healthz";
-constexpr std::string_view quotaPath = "/_penstock/quota";
 
 Refusal refusalFor(Verdict verdict) {
     const VerdictText& text = textOf(verdict);
@@ -74,14 +72,14 @@ public:
         const Question question = asked.value_or(Question{head.method, head.target});
         const std::string_view path = asked ? std::string_view() : Target(head.target).path;
 
-        if (traits_.answersProxies && path != healthPath && !isTrusted(*snapshot, exchange.peer()))
+        if (traits_.answersProxies && path != gateHealthPath && !isTrusted(*snapshot, exchange.peer()))
             return worker_->refuse(exchange, refusals::untrustedProxy);
         if (asked && !isSoundTarget(question.method, question.target))
             return worker_->refuse(exchange, refusals::malformed);
 
         const Identity identity = identify(exchange, *snapshot);
-        if (path == healthPath || path == quotaPath)
-            return answerOwnPath(exchange, snapshot, identity, path == healthPath);
+        if (path == gateHealthPath || path == gateQuotaPath)
+            return answerOwnPath(exchange, snapshot, identity, path == gateHealthPath);
 
         const Claim claim = isPreflight(head, question.method)
                                 ? snapshot->claimPreflight(identity)
