@@ -19,6 +19,8 @@ class ChartTest : public QObject {
             ui::applyTheme(ui::Scheme::Light);
             chart.resize(600, 300);
             chart.show();
+            chart.activateWindow();
+            waitUntil("the window", [this] { return chart.isActiveWindow(); });
             ui::Plot plot{.span = {0, 3599}, .scale = ui::TimeScale::Elapsed};
             plot.traces = {{"a", "<b>x</b> R&D &lt;", ui::Hue{0}}, {"b", "other", ui::Hue{1}}};
             for (int second = 0; second < 3600; ++second) {
