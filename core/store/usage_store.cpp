@@ -1,9 +1,6 @@
 #include "core/store/usage_store.h"
 
 #include <absl/container/flat_hash_map.h>
-#include <fmt/format.h>
-
-#include <limits>
 
 namespace penstock {
 namespace {
@@ -51,6 +48,20 @@ void restoreCounters(Database& database, Limiter& limiter, Now now) {
 
 WallSecond secondAt(const Rows& rows, int column) {
     return std::chrono::floor<std::chrono::seconds>(rows.time(column));
+}
+
+/// False if `visit` has had enough.
+bool visitLedger(Rows&& rows, const std::function<bool(const LedgerRow&)>& visit) {
+    while (rows.next())
+        if (!visit({rows.time(0), rows.id<AccountId>(1), rows.id<KeyId>(2), rows.integer(3), rows.integer(4),
+                    rows.integer(5)}))
+            return false;
+    return true;
+}
+
+std::optional<AccountId> accountInLedger(Database& database, std::string_view sql, AccountId bound) {
+    auto rows = database.query(sql, {bound});
+    return rows.next() && !rows.isNull(0) ? std::optional(rows.id<AccountId>(0)) : std::nullopt;
 }
 
 } // namespace
@@ -124,17 +135,31 @@ std::vector<RefusalRun> UsageStore::refusals() const {
 }
 
 void UsageStore::scanLedger(const LedgerScan& scan, const std::function<bool(const LedgerRow&)>& visit) const {
-    const bool byAccount = scan.account || scan.order == LedgerScan::Order::ByAccount;
-    const auto sql = fmt::format("SELECT * FROM ledger {} WHERE hour >= ? AND hour < ? AND account {} ? ORDER BY {}",
-                                 byAccount ? "INDEXED BY ledger_by_account" : "NOT INDEXED",
-                                 scan.account ? "=" : ">=", byAccount ? "account, hour" : "hour");
-    const auto first = scan.account ? scan.account : scan.firstAccount;
     const auto database = file_.read();
-    auto rows = database->query(
-        sql, {scan.range.from, scan.range.to, first ? SqlValue(*first) : std::numeric_limits<std::int64_t>::min()});
-    while (rows.next() && visit({rows.time(0), rows.id<AccountId>(1), rows.id<KeyId>(2), rows.integer(3),
-                                 rows.integer(4), rows.integer(5)})) {
+    const auto& range = scan.range;
+    if (!scan.account && scan.order == LedgerScan::Order::ByHour) {
+        visitLedger(database->query("SELECT * FROM ledger NOT INDEXED WHERE hour >= ? AND hour < ? ORDER BY hour",
+                                    {range.from, range.to}),
+                    visit);
+        return;
     }
+
+    // Each account's hours are sought in turn. One query for all would read the whole ledger, however short the range.
+    const auto visitAccount = [&](AccountId account) {
+        return visitLedger(database->query("SELECT * FROM ledger INDEXED BY ledger_by_account "
+                                           "WHERE account = ? AND hour >= ? AND hour < ? ORDER BY hour",
+                                           {account, range.from, range.to}),
+                           visit);
+    };
+    if (scan.account) {
+        visitAccount(*scan.account);
+        return;
+    }
+    constexpr AccountId lowest{std::uint64_t{1} << 63}; // SQLite orders ids as signed numbers.
+    auto account = accountInLedger(*database, "SELECT min(account) FROM ledger WHERE account >= ?",
+                                   scan.firstAccount.value_or(lowest));
+    while (account && visitAccount(*account))
+        account = accountInLedger(*database, "SELECT min(account) FROM ledger WHERE account > ?", *account);
 }
 
 std::vector<std::optional<WallTime>> UsageStore::lastUse(std::span<const KeyId> keys) const {
