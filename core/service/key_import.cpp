@@ -99,10 +99,7 @@ private:
             refuse(row, "name",
                    fmt::format("{} is on line {} too, and with no secret nothing tells the two apart",
                                inQuotes(row.name), first->second));
-        if (row.account.empty())
-            return records_.keyNamed(row.name, std::nullopt);
-        const auto& account = storedAccount(row);
-        return account ? records_.keyNamed(row.name, account->id) : std::nullopt;
+        return records_.keyNamed(row.name, row.account);
     }
 
     /// Also holds an account that an earlier row has made.

@@ -167,11 +167,12 @@ std::optional<KeyId> Records::keyWithSecret(const SecretHash& hash) const {
         "SELECT id FROM keys WHERE hash = ?1 UNION ALL SELECT key FROM former_secrets WHERE hash = ?1", {hash}));
 }
 
-std::optional<KeyId> Records::keyNamed(std::string_view name, std::optional<AccountId> account) const {
-    if (account)
+std::optional<KeyId> Records::keyNamed(std::string_view name, std::string_view accountName) const {
+    if (!accountName.empty())
         return firstId<KeyId>(database_->query(
-            "SELECT id FROM keys INDEXED BY keys_by_account WHERE account = ? AND folded = ? AND name = ?",
-            {*account, folded(name), name}));
+            "SELECT k.id FROM accounts a CROSS JOIN keys k INDEXED BY keys_by_account ON k.account = a.id "
+            "WHERE a.folded = ? AND k.folded = ? AND k.name = ?",
+            {folded(accountName), folded(name), name}));
     return firstId<KeyId>(
         database_->query("SELECT id FROM keys WHERE folded = ? AND name = ? AND id = account", {folded(name), name}));
 }

@@ -44,8 +44,8 @@ public:
     std::optional<OwnedKey> key(KeyId id) const;
     /// The key whose secret this is, or was before a rotation.
     std::optional<KeyId> keyWithSecret(const SecretHash& hash) const;
-    /// A key of just that name: in that account or, with none, in an account of its own.
-    std::optional<KeyId> keyNamed(std::string_view name, std::optional<AccountId> account) const;
+    /// A key of just that name: in an account so named or, if that is empty, in an account of its own.
+    std::optional<KeyId> keyNamed(std::string_view name, std::string_view accountName) const;
     /// In order of name. `name` is a whole name, in any letter case, or a hint.
     struct KeyFilter {
         std::optional<AccountId> account;

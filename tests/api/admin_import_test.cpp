@@ -37,6 +37,14 @@ private slots:
         QVERIFY(engine.get("/v1/audit") == before);
     }
 
+    void aFileThatLeavesNamesakeAccountsCanBeRunAgain() {
+        TestEngine engine;
+        const std::string file = "name,tier,account\nAcme,free,\nci,free,Acme\n";
+        QCOMPARE(textAt(import(engine, file).json, "/accounts_created"), "2");
+        QCOMPARE(textAt(import(engine, file).json, "/unchanged"), "2");
+        QCOMPARE(import(engine, file + "new,free,Acme\n").faults.at(0).field, "account");
+    }
+
     void neverBringsBackASecretThatWasRotatedOut() {
         TestEngine engine;
         import(engine, customers);
