@@ -23,7 +23,7 @@ WallTime startOfMonth(WallTime time) {
     return std::chrono::sys_days(date.year() / date.month() / 1);
 }
 
-/// An end that is left open is this month's or, if the other end lies outside it, that month's.
+/// An end that is left open is this month's, unless the range would then be empty: then it is the other end's month's.
 TimeRange ledgerRangeOf(const ApiRequest& request, WallTime now) {
     auto range = rangeOf(request);
     if (range.from == WallTime::min())
@@ -120,9 +120,10 @@ ApiAnswer answerUsage(Service& service, const ApiRequest& request) {
 
 SeriesQuery seriesQueryOf(const ApiRequest& request, WallTime now) {
     using namespace std::chrono_literals;
-    SeriesQuery query{.to = timeParameter(request, "to")};
+    const auto given = rangeOf(request);
+    SeriesQuery query{.to = given.to == WallTime::max() ? std::nullopt : std::optional(given.to)};
     const auto range = durationParameter(request, "range", 1s, 24h).value_or(5min);
-    query.from = timeParameter(request, "from").value_or(query.to.value_or(now) - range);
+    query.from = given.from == WallTime::min() ? query.to.value_or(now) - range : given.from;
     if (const auto text = textParameter(request, "step"))
         query.step = std::chrono::ceil<std::chrono::seconds>(
             parseDuration(*text) ? *durationParameter(request, "step", 1s, 24h)

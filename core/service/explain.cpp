@@ -159,7 +159,7 @@ private:
                                                {"reset", orNull(known ? std::optional(standing.reset) : std::nullopt)},
                                                {"shadow", standing.shadow}});
             if (known && !standing.shadow && standing.remaining == 0)
-                say("Nothing is left of its limit {} ({}){}; it is whole again at {}.", limit->name, describe(*limit),
+                say("Nothing is left of its limit {} ({}){}; it resets at {}.", limit->name, describe(*limit),
                     key ? " for the key " + key->name : "", toTheSecond(standing.reset));
         }
     }

@@ -60,6 +60,7 @@ private slots:
                                                 {"/v1/usage?by=week", "by"},
                                                 {"/v1/usage?from=2030-02&to=2030-01", "to"},
                                                 {"/v1/stats?range=forever", "range"},
+                                                {"/v1/stats?from=2030-02&to=2030-01", "to"},
                                                 {"/v1/explain", "client"}}) {
             const auto reply = engine.send("GET", target);
             QCOMPARE(reply.status, 422);
