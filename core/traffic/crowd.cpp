@@ -5,19 +5,20 @@
 
 #include <fmt/format.h>
 
+#include <functional>
+
 namespace penstock {
 namespace {
 
 std::vector<Miss> missesOf(const ClientGroup& group, std::span<const TrafficTally> tallies) {
     std::vector<Miss> misses;
-    const auto judge = [&](std::string_view name, std::optional<std::int64_t> bound,
-                           std::int64_t TrafficTally::*count) {
+    const auto judge = [&](std::string_view name, std::optional<std::int64_t> bound, auto count) {
         if (!bound)
             return;
         Miss miss{.expectation = std::string(name), .bound = *bound};
         std::int64_t widest = 0;
         for (std::uint32_t client = 0; client < group.count; ++client) {
-            const auto actual = tallies[client].*count;
+            const auto actual = std::invoke(count, tallies[client]);
             const auto gap = name.starts_with("max") ? actual - *bound : *bound - actual;
             miss.clients += gap > 0;
             if (gap > widest) {
@@ -32,7 +33,8 @@ std::vector<Miss> missesOf(const ClientGroup& group, std::span<const TrafficTall
     judge("min_admitted", group.expect.minAdmitted, &TrafficTally::admitted);
     judge("max_admitted", group.expect.maxAdmitted, &TrafficTally::admitted);
     judge("min_limited", group.expect.minLimited, &TrafficTally::limited);
-    judge("max_limited", group.expect.maxLimited, &TrafficTally::limited);
+    // It says that a client is spared, which one that is locked out with a 401 or 403 is not.
+    judge("max_limited", group.expect.maxLimited, &TrafficTally::refused);
     return misses;
 }
 

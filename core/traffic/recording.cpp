@@ -8,6 +8,7 @@
 
 #include <absl/container/flat_hash_set.h>
 #include <fmt/format.h>
+#include <sys/stat.h>
 
 #include <algorithm>
 #include <limits>
@@ -25,6 +26,17 @@ auto positionsBy(At at) {
     const auto hash = [at](std::uint32_t position) { return absl::HashOf(at(position)); };
     const auto equal = [at](std::uint32_t a, std::uint32_t b) { return at(a) == at(b); };
     return absl::flat_hash_set<std::uint32_t, decltype(hash), decltype(equal)>(0, hash, equal);
+}
+
+/// Patterns that overlap name a file twice, and that must not double its requests.
+std::vector<std::filesystem::path> withoutRepeats(std::span<const std::filesystem::path> logs) {
+    std::vector<std::filesystem::path> distinct;
+    absl::flat_hash_set<std::pair<dev_t, ino_t>> seen;
+    for (const auto& log : logs)
+        if (struct stat file{};
+            log == "-" || ::stat(log.c_str(), &file) != 0 || seen.emplace(file.st_dev, file.st_ino).second)
+            distinct.push_back(log);
+    return distinct;
 }
 
 struct SourceAt {
@@ -132,9 +144,10 @@ private:
     std::vector<RouteMatch> routes_;
 };
 
-Recording::Recording(std::span<const std::filesystem::path> logs, std::span<const Policy> policies,
+Recording::Recording(std::span<const std::filesystem::path> named, std::span<const Policy> policies,
                      const Progress& progress)
     : snapshots_(policies.begin(), policies.end()) {
+    const auto logs = withoutRepeats(named);
     if (logs.empty())
         throw InvalidInput("", "there is no log to replay");
     double allBytes = 1;

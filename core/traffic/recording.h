@@ -45,7 +45,7 @@ public:
     };
 
     /// Throws InvalidInput for a file that cannot be read or has no log line.
-    Recording(std::span<const std::filesystem::path> logs, std::span<const Policy> policies, const Progress& progress);
+    Recording(std::span<const std::filesystem::path> named, std::span<const Policy> policies, const Progress& progress);
 
     const std::vector<LogFileSummary>& files() const { return files_; }
     const std::deque<Source>& sources() const { return sources_; }

@@ -181,6 +181,14 @@ void readGroups(const Field& list, std::optional<Duration> duration, Scenario& s
                                withCommas(mostRotatedAddresses)));
 }
 
+/// A date alone means its start in UTC.
+std::optional<WallTime> readStart(const Field& field) {
+    if (field.present() && field.value()->is_string())
+        if (const auto midnight = parseTime(*field.text() + "T00:00:00Z"))
+            return midnight;
+    return field.time();
+}
+
 Scenario readScenario(Document document, std::span<const Policy> policies) {
     Scenario scenario;
     const auto root = document.root();
@@ -191,7 +199,7 @@ Scenario readScenario(Document document, std::span<const Policy> policies) {
         const auto duration = root.required("duration").duration(shortestSpan, Scenario::longest);
         scenario.duration = duration.value_or(scenario.duration);
         scenario.seed = root["seed"].integer(Seeds::min(), Seeds::max()).value_or(scenario.seed);
-        scenario.start = root["start"].time().value_or(scenario.start);
+        scenario.start = readStart(root["start"]).value_or(scenario.start);
         readGroups(root.required("clients"), duration, scenario, policies);
     } else if (!root.present()) {
         root.fault("expected a scenario");

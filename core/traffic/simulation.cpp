@@ -107,9 +107,10 @@ void checkSize(const Scenario& scenario) {
 
 std::string Miss::text() const {
     const auto others = clients > 1 ? fmt::format("; {} missed it too", counted(clients - 1, "other client")) : "";
-    return fmt::format("{} had {} {}, {} {} {} = {}{}", worst, withCommas(actual),
-                       expectation.substr(expectation.find('_') + 1), withCommas(std::abs(actual - bound)),
-                       actual > bound ? "over" : "under", expectation, bound, others);
+    const auto what = expectation == "max_limited" ? "refused" : expectation.substr(expectation.find('_') + 1);
+    return fmt::format("{} had {} {}, {} {} {} = {}{}", worst, withCommas(actual), what,
+                       withCommas(std::abs(actual - bound)), actual > bound ? "over" : "under", expectation, bound,
+                       others);
 }
 
 bool SimulationResult::passed() const {

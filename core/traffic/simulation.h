@@ -24,7 +24,7 @@ struct Miss {
     std::string worst;        ///< Who missed it by most,
     std::int64_t actual = 0;  ///< with this count.
 
-    /// "app had 40 limited, 40 over max_limited = 0".
+    /// "app had 40 refused, 40 over max_limited = 0".
     std::string text() const;
     bool operator==(const Miss&) const = default;
 };

@@ -26,7 +26,7 @@ private slots:
         const auto missed = user.run({"simulate", file, "--format", "json"});
         QCOMPARE(missed.status, 3);
         QVERIFY(missed.json().at("passed") == false);
-        VERIFY_HAS(missed.err, "app had 40 limited, 40 over max_limited = 0");
+        VERIFY_HAS(missed.err, "app had 40 refused, 40 over max_limited = 0");
         VERIFY_HAS(user.ok({"simulate", file, "--policy", user.write("p.toml", unlimited_)}), "All were met");
     }
 

@@ -97,6 +97,12 @@ private slots:
         QCOMPARE(refusedRoute(5), "/b");
     }
 
+    void readsAFileOnceHoweverOftenItIsNamed() {
+        const auto log = folder_.write("once.log", commonLine("192.0.2.1", 0));
+        std::filesystem::create_symlink(log, folder_.path("current.log"));
+        QCOMPARE(replay({.logs = {log, folder_.path("current.log"), log}}).result.tally.sent, 1);
+    }
+
     void saysWhenAndByWhat() {
         const auto policy =
             anonymousPolicy("{ requests = 3, per = '1m' }",

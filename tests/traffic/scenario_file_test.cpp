@@ -44,6 +44,12 @@ private slots:
         QVERIFY(scenarioFromJson(toJson(scenario)) == scenario);
     }
 
+    void mayStartOnADate() {
+        const auto scenario =
+            scenarioFromToml("duration = '1m'\nstart = 2029-01-31\nclients = [{ name = 'a', rate = '1/s' }]", "s.toml");
+        QCOMPARE(formatTime(scenario.start), "2029-01-31T00:00:00Z");
+    }
+
     void namesFileLineAndCause_data() {
         QTest::addColumn<QByteArray>("line");
         QTest::addColumn<QByteArray>("cause");

@@ -166,7 +166,13 @@ private slots:
         QCOMPARE(missed.misses[0].text(),
                  "app 1 had 20 admitted, 5 under min_admitted = 25; 2 other clients missed it too");
         QCOMPARE(outcome("1m", "rate = '1/s'\nexpect = { max_limited = 39 }").misses.at(0).text(),
-                 "app had 40 limited, 1 over max_limited = 39");
+                 "app had 40 refused, 1 over max_limited = 39");
+    }
+
+    void aClientThatIsLockedOutIsNotSpared() {
+        auto policy = defaultPolicy();
+        policy.requireKey = true;
+        QCOMPARE(outcome("10s", "rate = '1/s'\nexpect = { max_limited = 0 }", policy).misses.at(0).actual, 10);
     }
 
     void comparingNamesWhoseLotChanges() {
