@@ -37,6 +37,7 @@ private slots:
         QVERIFY(latest("Quota left", "runaway script") > 0);
 
         console.click("Stop the simulation");
+        console.waitForWords("Its run is over");
         console.find<QWidget>("Start demo traffic");
         console.click("Keys");
         console.waitForWords("3 keys");

@@ -33,6 +33,7 @@ private slots:
         console.click("Copy command");
         const QString command = QApplication::clipboard()->text();
         QVERIFY(console.find<QLineEdit>("Secret").text().endsWith("•"));
+        QVERIFY(!console.find<QLineEdit>("Secret").isEnabled());
         console.click("Show secret");
         QVERIFY(command.startsWith("curl -i -H 'X-API-Key: " + console.find<QLineEdit>("Secret").text() +
                                    "' 'http://127.0.0.1:"));

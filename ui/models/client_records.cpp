@@ -140,6 +140,8 @@ Explanation Explanation::from(Json json) {
 }
 
 Explanation::Verdict Explanation::verdict(const QDateTime& now) const {
+    if (client.id.startsWith("sim:acct_") && !account)
+        return {Tone::Accent, "Its run is over, so this client is gone."};
     if (!bans.isEmpty()) {
         const BanRecord& ban = bans.first();
         return {Tone::Bad, sentence("Banned by hand " + untilText(ban.until, now) +

@@ -75,8 +75,9 @@ void Dialog::showEvent(QShowEvent* event) {
     if (event->spontaneous())
         return;
     const QList<QLineEdit*> fields = findChildren<QLineEdit*>();
-    const auto first =
-        std::find_if(fields.begin(), fields.end(), [this](const QLineEdit* field) { return field->isVisibleTo(this); });
+    const auto first = std::find_if(fields.begin(), fields.end(), [this](const QLineEdit* field) {
+        return field->isVisibleTo(this) && !field->isReadOnly();
+    });
     if (first != fields.end())
         (*first)->setFocus(Qt::TabFocusReason);
     else

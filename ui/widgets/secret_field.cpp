@@ -15,11 +15,13 @@ QWidget* secretField(const QString& name, const QString& text, const QString& ma
     auto* shown = new QLineEdit(masked);
     shown->setAccessibleName(name);
     shown->setReadOnly(true);
+    shown->setEnabled(false); // Else the mask could be selected and copied, in the belief that it is the secret.
     shown->setFont(codeFont());
     shown->setCursorPosition(0);
     QPushButton* reveal = glyphButton("eye", "Show " + name.toLower());
     reveal->setCheckable(true);
     QObject::connect(reveal, &QPushButton::toggled, shown, [=](bool on) {
+        shown->setEnabled(on);
         shown->setText(on ? text : masked);
         shown->setCursorPosition(0);
     });
