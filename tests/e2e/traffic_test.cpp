@@ -95,15 +95,17 @@ private slots:
         const auto engine = user.serve();
         const auto starter = user.prepare({"simulate", "demo", "--live"});
         starter->start();
-        const auto knowsTheScript = [&] { return user.run({"explain", "runaway script"}).status == 0; };
-        QTRY_VERIFY_WITH_TIMEOUT(knowsTheScript(), 30'000);
+        const auto explains = [&](std::string_view words) {
+            return user.run({"explain", "runaway script"}).out.find(words) != std::string::npos;
+        };
+        QTRY_VERIFY_WITH_TIMEOUT(explains("is on the tier free"), 30'000);
         ::kill(static_cast<pid_t>(starter->processId()), signal);
         QVERIFY(starter->waitForFinished());
         if (signal == SIGINT) {
             QCOMPARE(starter->exitCode(), 1);
             VERIFY_HAS(starter->readAllStandardOutput().toStdString(), "runaway script");
         }
-        QTRY_VERIFY_WITH_TIMEOUT(!knowsTheScript(), 30'000);
+        QTRY_VERIFY_WITH_TIMEOUT(explains("was part of a run that has ended"), 30'000);
     }
 };
 
