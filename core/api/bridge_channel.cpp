@@ -23,8 +23,9 @@ void BridgeChannel::carry(Exchange& exchange) {
     state_ = State::Gathering;
     request_ = bridgeHead(exchange);
     if (head.framing == Framing::None)
-        submit();
-    else if (head.contentLength.value_or(0) > desk_.options.maxBodyBytes)
+        return submit();
+    since_ = now();
+    if (head.contentLength.value_or(0) > desk_.options.maxBodyBytes)
         giveUp(refusals::bodyTooLarge);
     else
         exchange.inviteBody();
@@ -140,12 +141,20 @@ void BridgeChannel::checkUp() {
     const Duration waited = now() - since_;
     if (state_ == State::Free && waited >= longestIdleChannel) {
         retire();
-    } else if (exchange_ && state_ != State::Gathering) {
+    } else if (state_ == State::Gathering) {
+        // Or a few bodies that trickle for ever could keep all others out.
+        if (bodyBytes_ > 0 && waited >= desk_.options.answerTimeout && desk_.isCrowded())
+            giveUp(refusals::overloaded);
+    } else if (exchange_) {
         const Duration timeout = desk_.options.answerTimeout;
         if (state_ == State::Answering && exchange_->congested())
             since_ = now();
         else if (waited >= (relay_.mayFallSilent() ? std::max<Duration>(longestSilence, timeout) : timeout))
             giveUp(refusals::upstreamTimeout);
+    } else if (state_ == State::Answering && waited >= desk_.options.lateAnswerTime && desk_.isCrowded()) {
+        // Qt does not tell when a responder is dropped unanswered. On its own it would have destroyed the socket as
+        // soon as the client left.
+        retire();
     }
 }
 

@@ -17,6 +17,10 @@ public:
         std::shared_ptr<ReportBox> reports;
         std::size_t pendingRequests = 0;
         std::uint64_t pendingBytes = 0;
+
+        bool isCrowded() const {
+            return pendingRequests > options.maxPendingRequests / 2 || pendingBytes > options.maxPendingBytes / 2;
+        }
     };
 
     BridgeChannel(Desk& desk, Address peer);

@@ -17,6 +17,9 @@ struct HostedOptions {
     /// answer count even after their clients have left.
     std::size_t maxPendingRequests = 16'384;
     std::uint64_t maxPendingBytes = 256 << 20;
+    /// Past half of either, a request that has no client, and whose handler has been silent this long, is forgotten.
+    /// A body that has been coming for `answerTimeout` then gets 503.
+    Duration lateAnswerTime = std::chrono::minutes(10);
     /// Sees each head before any of its body is read, and may refuse it. Called on the server's threads.
     std::function<std::optional<Refusal>(const RequestHead&)> screen;
 };

@@ -175,6 +175,38 @@ private slots:
         QVERIFY(eventually([&] { return hosted.client.get("/echo").status() == 200; }));
     }
 
+    void handlersThatNeverAnswerGiveUpTheirPlaces_data() {
+        QTest::addColumn<int>("requests");
+        QTest::addColumn<int>("bodyBytes");
+        QTest::newRow("requests") << 4 << 0;
+        QTest::newRow("bodies") << 2 << 50;
+    }
+
+    void handlersThatNeverAnswerGiveUpTheirPlaces() {
+        QFETCH(int, requests);
+        QFETCH(int, bodyBytes);
+        Hosted hosted({.maxBodyBytes = 100,
+                       .answerTimeout = 100ms,
+                       .maxPendingRequests = 4,
+                       .maxPendingBytes = 100,
+                       .lateAnswerTime = 500ms});
+        for (int i = 0; i < requests; ++i)
+            QCOMPARE(
+                hosted.client.send(request("PUT", "/late", "", std::string(bodyBytes, 'a'))).readMessage().status(),
+                504);
+        QVERIFY(eventually([&] { return hosted.socketsDestroyed == requests / 2; }));
+        QTest::qSleep(700);
+        QCOMPARE(hosted.socketsDestroyed, requests / 2); // The rest take no room that is needed.
+        QCOMPARE(hosted.client.send(request("PUT", "/echo", "", "a")).readMessage().status(), 200);
+    }
+
+    void aSlowBodyGivesWayOnlyWhenRoomIsShort() {
+        Hosted hosted({.maxBodyBytes = 100, .answerTimeout = 200ms, .maxPendingBytes = 100});
+        hosted.client.send(request("PUT", "/echo", "Content-Length: 100\r\n") + std::string(50, 'a'));
+        QVERIFY(hosted.client.staysSilent(500ms));
+        COMPARE_TEXT(hosted.client.send("a").readMessage().code(), "OVERLOADED");
+    }
+
     void theQueueBehindASlowHandlerIsBounded() {
         Hosted hosted({.maxBodyBytes = 100, .maxPendingRequests = 2, .maxPendingBytes = 100});
         hosted.client.send(request("POST", "/block", "", std::string(60, 'a')));
