@@ -21,7 +21,7 @@ http:
         address: http://127.0.0.1:8080/
         trustForwardHeader: false
         # Also removes each matching field that the client sent.
-        authResponseHeadersRegex: (?i)^X[^a-z0-9](Penstock|RateLimit)[^a-z0-9]
+        authResponseHeadersRegex: (?i)^(X[^a-z0-9](Penstock|RateLimit)[^a-z0-9]|Forwarded$)
 
   services:
     api:

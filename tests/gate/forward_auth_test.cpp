@@ -51,9 +51,11 @@ public:
             std::string paths;
             for (const char* kind : {"client_body", "proxy", "fastcgi", "uwsgi", "scgi"})
                 paths += fmt::format("{}_temp_path {};", kind, (folder_ / kind).string());
+            // The recipe joins another site, under settings that let odd field names through.
             std::ofstream(main) << fmt::format(
-                "daemon off; master_process off; pid {}.pid; events {{}} http {{ access_log off; {} include {}; }}",
-                main, paths, recipe("nginx.conf", "listen 80", "listen " + address));
+                "daemon off; master_process off; pid {}.pid; events {{}} http {{ access_log off; {}"
+                "underscores_in_headers on; server {{ listen {}; }} ignore_invalid_headers off; include {}; }}",
+                main, paths, address, recipe("nginx.conf", "listen 80", "server_name api.test; listen " + address));
             arguments = {"-e", "stderr", "-c", main.c_str()};
         } else if (style == ForwardAuthStyle::Caddy) {
             std::ofstream(main) << "{\nadmin off\ndefault_bind 127.0.0.1\n}\nimport "
@@ -187,8 +189,11 @@ private slots:
             "X-Forwarded-For: 203.0.113.9\r\nX-Penstock-Tier: forged\r\nX_Penstock_Client: forged\r\n"
             "X-Original-URI: /cheap\r\nX-Forwarded-Uri: /cheap\r\nX-Original-Method: GET\r\n"
             "X-Forwarded-Method: GET\r\nOrigin: https://app.test\r\n"
-            "Connection: X-Forwarded-For, X-Forwarded-Uri, X-Original-URI\r\n";
-        const auto post = request("POST", "/dear?a", forged, "payload");
+            "X.Penstock.Tier: forged\r\nX-Penstock_Tier: forged\r\nX_Forwarded_For: forged\r\nForwarded: forged\r\n"
+            "X-Real-IP: forged\r\nX-Forwarded-Host: forged\r\n"
+            "Connection: X-Forwarded-For, X-Forwarded-Uri, X-Original-URI, X-Penstock-Tier\r\n";
+        auto post = request("POST", "/dear?a", forged, "payload");
+        post.insert(post.find("Host:"), "x_penstock_tier: forged\r\nX_Penstock-Client: forged\r\n");
         const auto admitted = api.relay(Wire(proxy.port, "127.0.0.7"), post);
         const HttpMessage seen = api.seen;
         COMPARE_TEXT(seen.firstLine() + " " + seen.body, "POST /dear?a HTTP/1.1 payload");
