@@ -12,6 +12,8 @@ namespace {
 constexpr std::chrono::seconds memoryTrustedFor(1);
 /// Clients share these by hash, which also bounds what any flood of refusals asks of Redis in a second.
 constexpr std::size_t askedSlots = 16384;
+/// Asking for one's standing is free, so past this pace, and a second's worth in a burst, it is told from memory.
+constexpr std::chrono::milliseconds timePerLookUp(10);
 constexpr std::size_t mostWaiting = 16384;
 /// While this many are unanswered, requests gather into the next: the busier Redis is, the larger the batches.
 constexpr std::size_t mostBatchesUnderWay = 2;
@@ -22,7 +24,7 @@ class RedisDecider final : public Decider, EventLoop::Task {
 public:
     RedisDecider(EventLoop& loop, DeciderParts parts)
         : Task(loop), parts_(parts), limiter_(parts.limiter), link_(loop, parts.server),
-          batch_(parts.server.url().prefix), askAfter_(askedSlots) {}
+          batch_(parts.server.url().prefix), askAfter_(askedSlots), lookUpsSpentUntil_(askedSlots) {}
 
     std::optional<Decision> decideAtOnce(const Claim& claim, Now now) override {
         if (!isShared(claim))
@@ -48,7 +50,7 @@ public:
     }
 
     void standings(const Claim& claim, Now now, Told told) override {
-        if (!isShared(claim) || !parts_.health.isHealthy() || waitingCount_ >= mostWaiting) {
+        if (!isShared(claim) || !parts_.health.isHealthy() || waitingCount_ >= mostWaiting || !takeLookUp(claim, now)) {
             told(limiter_.standings(claim, now));
             return;
         }
@@ -78,6 +80,18 @@ private:
     /// A live run sends to one gate, so simulated clients are counted there.
     static bool isShared(const Claim& claim) {
         return claim.access == Verdict::Admitted && !claim.charges.empty() && !claim.identity.client.simulated;
+    }
+
+    static std::size_t slotOf(const Claim& claim) {
+        return absl::Hash<Subject>()(claim.charges.front().subject) % askedSlots;
+    }
+
+    bool takeLookUp(const Claim& claim, Now now) {
+        Instant& spentUntil = lookUpsSpentUntil_[slotOf(claim)];
+        if (spentUntil >= now.instant + std::chrono::seconds(1))
+            return false;
+        spentUntil = std::max(spentUntil, now.instant) + timePerLookUp;
+        return true;
     }
 
     void recall(const Claim& claim, Now now) {
@@ -111,7 +125,7 @@ private:
         read(claim, circumstances.restraint, now);
         if ((claim.cost > 0 && passes(claim, readings_, circumstances)) || changesPace())
             return std::nullopt;
-        Instant& askAfter = askAfter_[absl::Hash<Subject>()(claim.charges.front().subject) % askedSlots];
+        Instant& askAfter = askAfter_[slotOf(claim)];
         if (now.instant >= askAfter) {
             askAfter = now.instant + memoryTrustedFor;
             return std::nullopt;
@@ -244,6 +258,7 @@ private:
     bool scriptIsLoaded_ = true; ///< Until Redis says otherwise.
     ChargeBatch batch_;
     std::vector<Instant> askAfter_;
+    std::vector<Instant> lookUpsSpentUntil_;
     std::vector<Waiting> queued_;
     std::deque<std::vector<Waiting>> sent_;
     std::size_t waitingCount_ = 0;

@@ -157,6 +157,30 @@ private slots:
         QCOMPARE(redis_->info("cmdstat_mget:calls=") - before, 3);
     }
 
+    void aFloodOfFreeLookUpsHardlyReachesRedis() {
+        const Snapshot snapshot = limitedBy({limitOf(Algorithm::FixedWindow, 5, 1min)});
+        const Claim claim = anonymousClaim(snapshot);
+        const auto url = freshUrl();
+        BareNode node(url);
+        BareNode other(url);
+        const auto leftAt = [&](Now now) {
+            Units left = 0;
+            node.decider->standings(claim, now, [&](const std::vector<Standing>& standings) {
+                left = standings.at(0).remaining;
+                node.loop.stop();
+            });
+            node.loop.run();
+            return left;
+        };
+        QCOMPARE(other.admitted(1, claim, start), 1);
+        const auto before = redis_->info("cmdstat_mget:calls=");
+        for (int i = 0; i < 1000; ++i)
+            QCOMPARE(leftAt(start), 4U);
+        QCOMPARE(redis_->info("cmdstat_mget:calls=") - before, 100);
+        QCOMPARE(other.admitted(1, claim, start), 1);
+        QCOMPARE(leftAt(start + 10ms), 3U);
+    }
+
     void waitingRequestsAreBounded() {
         const Snapshot snapshot = limitedBy({limitOf(Algorithm::FixedWindow, 100'000, 1min)});
         BareNode node(freshUrl());
