@@ -57,6 +57,8 @@ void Connection::run() {
             exchange_.handler_->onDrained();
         schedule();
     }
+    if (std::exchange(behind_, hadRequest_ && stream_.unsent() > 0) && !behind_)
+        schedule();
     if (stream_.isSecure() && phase_ == Phase::Head && !hadRequest_ && stream_.canReceive())
         schedule(); // The handshake may have read the first request too.
 
@@ -97,7 +99,7 @@ Connection::Step Connection::readHead() {
         schedule();
         return Step::Blocked;
     }
-    if (stream_.congested())
+    if (behind_ || stream_.congested())
         return Step::Blocked;
 
     switch (hasInput ? parser_.readHead(input) : Parsed::Incomplete) {

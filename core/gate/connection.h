@@ -48,6 +48,7 @@ private:
     Phase phase_ = Phase::Head;
     Wait wait_ = Wait::RestOfHead;
     bool hadRequest_ = false;
+    bool behind_ = false;      ///< The socket did not take all of the answers so far, so the next request waits.
     bool mayStillSend_ = true; ///< The client, when the connection closes.
     int requestsLeftThisTurn_ = 0;
     Instant since_;

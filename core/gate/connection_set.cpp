@@ -1,14 +1,16 @@
 #include "core/gate/connection_set.h"
 
 #include <algorithm>
+#include <tuple>
 
 namespace penstock {
 namespace {
 
 constexpr std::size_t checksPerTick = 256;
 constexpr std::size_t ticksPerRound = std::chrono::seconds(1) / EventLoop::tickLength;
-/// A client that is in the middle of a request is not closed for room until it has stalled this long.
-constexpr Duration stallBeforeEviction = std::chrono::seconds(1);
+/// Until it has been silent this long, a client in the middle of a request is not closed for room, and any other is
+/// closed last.
+constexpr Duration silenceBeforeEviction = std::chrono::seconds(1);
 
 } // namespace
 
@@ -34,10 +36,11 @@ bool ConnectionSet::makeRoom(Census::Source source) {
 
     using Wait = Connection::Wait;
     const Instant now = loop().now().instant;
+    const auto isLively = [now](Position at) { return now - at->connection->waitingSince() < silenceBeforeEviction; };
     std::vector<Position> spare;
     for (auto at = entries_.begin(); at != entries_.end(); ++at) {
         const Wait wait = at->connection->wait();
-        const bool stalled = wait == Wait::Client && now - at->connection->waitingSince() >= stallBeforeEviction;
+        const bool stalled = wait == Wait::Client && !isLively(at);
         if ((wait < Wait::Client || stalled) && (!source || at->source == source))
             spare.push_back(at);
     }
@@ -46,11 +49,11 @@ bool ConnectionSet::makeRoom(Census::Source source) {
         return false;
     }
 
-    // Closing a share at once pays for the search. The longest silent go first, so that slow heads cannot push out a
-    // busy client's connection between two of its requests.
+    // Closing a share at once pays for the search. The longest silent go first, so that slow clients cannot push out
+    // one that has just connected, or is between two of its requests.
     const auto last = spare.begin() + static_cast<std::ptrdiff_t>(spare.size() / 32 + 1);
-    const auto rank = [](Position at) {
-        return std::pair(at->connection->wait() == Wait::Client, at->connection->waitingSince());
+    const auto rank = [&](Position at) {
+        return std::tuple(isLively(at), at->connection->wait() == Wait::Client, at->connection->waitingSince());
     };
     std::partial_sort(spare.begin(), last, spare.end(), [&](Position a, Position b) { return rank(a) < rank(b); });
     std::for_each(spare.begin(), last, [this](Position at) { close(at); });

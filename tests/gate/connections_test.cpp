@@ -99,6 +99,31 @@ private slots:
         QCOMPARE(busy.readMessage().status(), 200);
     }
 
+    void aStalledClientMakesRoomBeforeOneThatHasJustCome() {
+        TestGate gate(sampleApi(), anonymousPolicy(9), guardedBy({.connections = 2}));
+        Wire stalled = gate.connect();
+        stalled.send(request("PUT", "/", "Content-Length: 9\r\nExpect: 100-continue\r\n")).readHead();
+        QVERIFY(stalled.staysSilent(1200ms));
+        Wire newcomer = gate.connect();
+        QCOMPARE(gate.get("/v1/ping").status(), 200);
+        QCOMPARE(newcomer.get("/v1/ping").status(), 200);
+        COMPARE_TEXT(stalled.readToEnd(), "");
+    }
+
+    void aClientThatReadsLateGetsEveryAnswer() {
+        constexpr int count = 30'000; // Their answers are more than the sockets hold.
+        TestGate gate(sampleApi(), anonymousPolicy(1));
+        std::string requests;
+        for (int i = 0; i < count; ++i)
+            requests += request("GET", "/");
+        Wire late = gate.connect();
+        const std::size_t sent = late.sendUntilBlocked(requests, requests.size());
+        QTest::qSleep(1000);
+        late.readMessage();
+        for (std::size_t i = 1; i < sent * count / requests.size(); ++i)
+            QCOMPARE(late.readMessage().status(), 429);
+    }
+
     void oneAddressHasALimitOfItsOwn() {
         const Clock clock;
         WireListener upstream;

@@ -3,10 +3,15 @@
 #include <QFile>
 
 #include <boost/json/parse.hpp>
+#include <sys/resource.h>
 
 namespace penstock::test {
 
-EngineProcess::EngineProcess(const std::filesystem::path& folder, const QStringList& options) {
+EngineProcess::EngineProcess(const std::filesystem::path& folder, const QStringList& options,
+                             std::optional<unsigned> descriptors) {
+    if (descriptors)
+        process_.setChildProcessModifier(
+            [limit = rlimit{*descriptors, *descriptors}] { setrlimit(RLIMIT_NOFILE, &limit); });
     process_.setProcessChannelMode(QProcess::ForwardedErrorChannel);
     // So that it is not listed among the user's own engines.
     process_.setEnvironment(QProcess::systemEnvironment() << QString("XDG_DATA_HOME=") + folder.c_str());

@@ -9,8 +9,9 @@ namespace penstock::test {
 /// `penstock serve` on free loopback ports, in a process of its own: to be killed, or weighed.
 class EngineProcess {
 public:
-    /// Returns once it serves.
-    explicit EngineProcess(const std::filesystem::path& folder, const QStringList& options = {});
+    /// Returns once it serves. `descriptors` is its hard limit on open files.
+    explicit EngineProcess(const std::filesystem::path& folder, const QStringList& options = {},
+                           std::optional<unsigned> descriptors = {});
     ~EngineProcess() { kill(); }
 
     void kill();
