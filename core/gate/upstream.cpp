@@ -61,6 +61,10 @@ bool Upstream::covers(std::string_view target) const {
     return std::all_of(readings.begin(), readings.end(), [&](const auto& path) { return path.starts_with(base); });
 }
 
+bool Upstream::hasUnusualBody(const RequestHead& head) {
+    return head.framing != Framing::None && head.method != "POST" && head.method != "PUT" && head.method != "PATCH";
+}
+
 void Upstream::appendHead(std::string& out, Exchange& exchange) const {
     const RequestHead& head = exchange.request();
     const Ticket& ticket = exchange.ticket();
@@ -83,6 +87,8 @@ void Upstream::appendHead(std::string& out, Exchange& exchange) const {
         append(out, "X-Forwarded-Host: ", clientsHost, "\r\n");
     ticket.introduce(out);
 
+    if (hasUnusualBody(head))
+        out += "Connection: close\r\n";
     if (head.contentLength)
         append(out, "Content-Length: ", Digits(*head.contentLength), "\r\n");
     out += head.framing == Framing::Chunks ? "Transfer-Encoding: chunked\r\n\r\n"

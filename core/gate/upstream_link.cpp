@@ -29,6 +29,7 @@ void UpstreamLink::carry(Exchange& exchange) {
     relay_.expect(exchange.isHeadRequest(), head.wantsWebSocket);
     chunked_ = head.framing == Framing::Chunks;
     repeatable_ = isRepeatable(head);
+    lastRequest_ = Upstream::hasUnusualBody(head);
     requestEnded_ = head.framing == Framing::None;
     reused_ = stream_ != nullptr;
     sent_ = heard_ = false;
@@ -164,7 +165,7 @@ void UpstreamLink::complete() {
     const bool clean = relay_.state() == AnswerRelay::State::Complete && relay_.keepsConnection() && requestEnded_ &&
                        request_.empty() && stream_->unsent() == 0 && stream_->input().empty() &&
                        !stream_->peerClosed() && !stream_->broken();
-    if (!clean)
+    if (!clean || lastRequest_)
         return spend();
     state_ = State::Free;
     pool_.keep(*this);

@@ -61,6 +61,7 @@ private:
     State state_ = State::Free;
     bool chunked_ = false;
     bool repeatable_ = false;
+    bool lastRequest_ = false;
     bool requestEnded_ = false;
     bool tunnelEnded_ = false;
     bool outputEnded_ = false;

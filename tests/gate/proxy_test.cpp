@@ -249,6 +249,18 @@ private slots:
         QVERIFY(proxy.upstream.staysUnvisited());
     }
 
+    void aBodyThatMayBeIgnoredEndsItsConnection() {
+        Proxied proxy;
+        for (const char* method : {"GET", "DELETE", "OPTIONS"}) {
+            Wire link = proxy.pass(request(method, "/", "", getRoot));
+            COMPARE_TEXT(proxy.seen["Connection"], "close");
+            QCOMPARE(link.send(okAnswer()).readToEnd(), getRoot);
+            COMPARE_TEXT(proxy.client.readMessage()["Connection"], "");
+        }
+        proxy.pass(request("POST", "/", "", "a"));
+        COMPARE_TEXT(proxy.seen["Connection"], "");
+    }
+
     void aKeptConnectionThatClosedOrSaidTooMuchIsNotUsed() {
         Proxied proxy;
         Wire closing = proxy.pass(getRoot);
