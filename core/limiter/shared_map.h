@@ -2,8 +2,8 @@
 
 #include <absl/container/flat_hash_map.h>
 
-#include <array>
 #include <memory>
+#include <vector>
 
 namespace penstock {
 
@@ -20,16 +20,30 @@ public:
         return found == part->end() ? nullptr : &found->second;
     }
 
-    void put(const Key& key, Value value) { own(key).insert_or_assign(key, std::move(value)); }
+    void put(const Key& key, Value value) {
+        if (parts_.size() == 1 && parts_[0] && parts_[0]->size() >= largestWhole)
+            split();
+        own(key).insert_or_assign(key, std::move(value));
+    }
+
     void erase(const Key& key) { own(key).erase(key); }
 
 private:
     using Part = absl::flat_hash_map<Key, Value, Hash>;
-    // An edit copies a pointer to each part, and one part: at a million entries, that is 500 of them.
+    /// Up to this size the map is one part, which a search reaches with far fewer cache misses.
+    static constexpr std::size_t largestWhole = 2048;
+    /// An edit copies a pointer to each part, and one part: at a million entries, that is 500 of them.
     static constexpr int partBits = 11;
 
     // The top bits, since each part indexes by the lower ones.
-    static std::size_t partOf(const Key& key) { return Hash{}(key) >> (64 - partBits); }
+    std::size_t partOf(const Key& key) const { return parts_.size() == 1 ? 0 : Hash{}(key) >> (64 - partBits); }
+
+    void split() {
+        const auto whole = std::move(parts_[0]);
+        parts_.resize(1 << partBits);
+        for (const auto& [key, value] : *whole)
+            own(key).emplace(key, value);
+    }
 
     Part& own(const Key& key) {
         auto& part = parts_[partOf(key)];
@@ -38,7 +52,7 @@ private:
         return *part;
     }
 
-    std::array<std::shared_ptr<Part>, 1 << partBits> parts_;
+    std::vector<std::shared_ptr<Part>> parts_{nullptr};
 };
 
 } // namespace penstock

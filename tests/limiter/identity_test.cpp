@@ -75,6 +75,22 @@ private slots:
         QVERIFY(earlier.identify({.apiKey = "new"}, rig.now.wall).key == key.id);
     }
 
+    void earlierSnapshotsKeepTheirKeysAsTheIndexGrows() {
+        Rig rig(Rig::anonymous({}));
+        std::vector<Snapshot> earlier;
+        for (int i = 0; i < 5000; ++i) {
+            if (i % 1024 == 0)
+                earlier.push_back(rig.snapshot);
+            rig.addAccount("anonymous", {std::to_string(i)});
+        }
+        for (int i = 0; i < 5000; ++i) {
+            const auto secret = std::to_string(i);
+            QVERIFY(rig.identify({secret}).key);
+            for (int copy = 0; copy < std::ssize(earlier); ++copy)
+                QCOMPARE(earlier[copy].identify({.apiKey = secret}, rig.now.wall).key.has_value(), i < copy * 1024);
+        }
+    }
+
     void theMostSpecificNetworkWins() {
         Rig rig("networks = [{ range = '10.0.0.0/8', tier = 'a' }, { range = '10.1.0.0/16', tier = 'b' }]\n" +
                 Rig::anonymous({}) + Rig::tier("a", {}) + Rig::tier("b", {}));
