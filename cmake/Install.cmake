@@ -30,7 +30,7 @@ install(DIRECTORY resources/policies resources/prometheus resources/recipes reso
 if(TARGET penstock-console)
   set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME console)
   install(TARGETS penstock-console)
-  install(FILES resources/linux/penstock.desktop DESTINATION ${CMAKE_INSTALL_DATADIR}/applications)
+  install(FILES resources/linux/penstock-console.desktop DESTINATION ${CMAKE_INSTALL_DATADIR}/applications)
   install(FILES resources/icons/penstock.svg DESTINATION ${CMAKE_INSTALL_DATADIR}/icons/hicolor/scalable/apps)
 endif()
 
