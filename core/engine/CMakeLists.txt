@@ -1,6 +1,6 @@
 penstock_library(engine
   SOURCES data_folder.cpp discovery.cpp engine.cpp housekeeper.cpp setup.cpp simulations.cpp
-  PUBLIC Penstock::policy
+  PUBLIC Penstock::policy Qt6::HttpServer
   PRIVATE
     Penstock::api Penstock::cluster Penstock::gate Penstock::hosted Penstock::service Penstock::traffic
-    spdlog::spdlog Qt6::Core)
+    spdlog::spdlog)
