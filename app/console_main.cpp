@@ -1,6 +1,6 @@
 #include "app/serve_options.h"
 #include "app/terminal.h"
-#include "ui/shell/engine_dialogs.h"
+#include "ui/models/host_settings.h"
 #include "ui/shell/main_window.h"
 
 #include <QApplication>

@@ -43,10 +43,12 @@ private slots:
         console.window().host().host(hostedIn(console));
         console.waitForWords("Sample API");
         console.click("Engine");
-        console.click("Address and upstream…");
+        console.click("Settings…");
         console.type("--listen", "nowhere");
         console.click("Restart");
         QVERIFY(console.find<QLabel>("fault").text().contains("HOST:PORT"));
+        QVERIFY2(console.window().host().hosting(), "a typo must not leave the gate shut");
+        QCOMPARE(fetch(console.window().host().hosted()->gateUrl, "GET", "/v1/ping").status, 200);
         console.type("--listen", "127.0.0.1:0");
         console.type("--upstream", upstream.access().gateUrl.c_str());
         console.click("Restart");
@@ -101,6 +103,20 @@ private slots:
         }
         waitUntil("the window to close", [&] { return !console.window().isVisible(); });
         QVERIFY(!findRunningEngine(hostedIn(console).dataDir));
+    }
+
+    void closingAsksAboutAScenarioUntilItIsSaved() {
+        const TestEngine engine;
+        Console console(engine, ui::PageId::Lab);
+        console.type("title", "Launch day");
+        console.window().close();
+        console.waitForWords("Your edits to the scenario");
+        console.click("Cancel");
+        console.click("Save the scenario");
+        console.pickFile(console.path("launch.toml"));
+        console.waitForWords("Saved");
+        console.window().close();
+        waitUntil("the window to close", [&] { return !console.window().isVisible(); });
     }
 
     void aBackupIsADataFolder() {

@@ -3,7 +3,7 @@ penstock_library(ui_models MOC
   SOURCES
     format.cpp ink.cpp plot.cpp json.cpp table_model.cpp session.cpp feed.cpp job.cpp
     draft.cpp policy_draft.cpp policy_parts.cpp room.cpp scenario_draft.cpp traffic_control.cpp findings.cpp
-    engine_host.cpp
+    engine_host.cpp host_settings.cpp
     live_series.cpp client_records.cpp client_lists.cpp key_lists.cpp history_lists.cpp ledger.cpp
     key_import.cpp transfers.cpp probe.cpp workspace.h
   PUBLIC Penstock::client Penstock::traffic Penstock::engine Qt6::Network)

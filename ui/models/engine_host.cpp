@@ -10,6 +10,18 @@ void EngineHost::host(const EngineOptions& options) {
     replaceEngine(options);
 }
 
+void EngineHost::rehost(const EngineOptions& options, std::function<void(const std::vector<Fault>&)> done) {
+    const auto next = [this](auto step) { connect(this, &EngineHost::settled, this, step, Qt::SingleShotConnection); };
+    next([this, next, done = std::move(done), before = options_, wasHosting = hosting()] {
+        const std::vector<Fault> faults = failure_ ? failure_->faults : std::vector<Fault>();
+        if (!failure_ || !wasHosting)
+            return done(faults);
+        next([done, faults] { done(faults); });
+        host(before);
+    });
+    host(options);
+}
+
 void EngineHost::hostOnFreePorts() {
     const auto cause = failure_ ? failure_->cause : std::nullopt;
     if (cause != StartError::Cause::GatePortTaken && cause != StartError::Cause::AdminPortTaken)

@@ -21,6 +21,9 @@ public:
 
     /// Stops the engine that it hosts, if any, and starts another.
     void host(const EngineOptions& options);
+    /// The same, but if that fails, the engine that ran is started again, so that a typo does not leave the gate shut.
+    /// `done` then gets what was wrong with `options`; nothing if they are in use.
+    void rehost(const EngineOptions& options, std::function<void(const std::vector<Fault>&)> done);
     /// Tries again, and has the system pick in place of each port that turns out to be taken.
     void hostOnFreePorts();
     /// These two stop the hosted engine too. They throw InvalidInput for a bad endpoint, and then change nothing.

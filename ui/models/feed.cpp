@@ -29,10 +29,12 @@ void Feed::refresh() {
 void Feed::receive(const AdminReply& reply) {
     if (reply.status == 0)
         return; // The session reports a lost connection, once for all feeds.
-    const QString missing = Json(reply.json)["missing_nodes"].asTyped();
-    const QString problem = !reply.ok()         ? problemOf(reply)
-                            : missing.isEmpty() ? QString()
-                                                : "These figures lack the node " + missing + '.';
+    missingNodes_ = Json(reply.json)["missing_nodes"].asTyped();
+    // The window shows the engine's notices above every page.
+    const bool worthSaying = !missingNodes_.isEmpty() && session_.status().notices.filter(missingNodes_).isEmpty();
+    const QString problem = !reply.ok()   ? problemOf(reply)
+                            : worthSaying ? "These figures lack the part of " + missingNodes_ + '.'
+                                          : QString();
     if (std::exchange(problem_, problem) != problem)
         emit problemChanged(problem);
     if (reply.ok())

@@ -17,6 +17,8 @@ public:
     void setInterval(std::chrono::seconds interval) { interval_ = interval; }
     /// Asks now if it is active, and drops the answer to any earlier question.
     void refresh();
+    /// The nodes whose part the last answer lacked.
+    const QString& missingNodes() const { return missingNodes_; }
 
 signals:
     /// The engine refused the request, or gave only some nodes' figures. Empty once that is over.
@@ -33,6 +35,7 @@ private:
     QElapsedTimer sinceAsked_;
     AdminCall call_;
     QString problem_;
+    QString missingNodes_;
 };
 
 } // namespace penstock::ui

@@ -70,7 +70,8 @@ QString moment(const QDateTime& time) {
 QString sentence(QString words) {
     if (words.isEmpty())
         return words;
-    words[0] = words[0].toUpper();
+    if (!words.section(' ', 0, 0).contains("://"))
+        words[0] = words[0].toUpper();
     return words.endsWith('.') || words.endsWith('?') ? words : words + '.';
 }
 

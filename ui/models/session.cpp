@@ -26,7 +26,8 @@ bool ClusterStatus::healthy() const {
 QString ClusterStatus::summary() const {
     const qint64 up = countIn(nodes, "up");
     const qint64 missing = countIn(nodes, "missing");
-    return (missing > 0 ? wholeNumber(up) + " of " : "") + countOf(up + missing, "node") + " · store " + storeState;
+    const QString count = (missing > 0 ? wholeNumber(up) + " of " : "") + countOf(up + missing, "node");
+    return missing > 0 && storeState == "healthy" ? count : count + " · store " + storeState;
 }
 
 EngineStatus EngineStatus::from(Json json) {

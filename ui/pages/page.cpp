@@ -67,13 +67,18 @@ void Page::saveAnswer(const QString& title, const QString& fileName, const Admin
     });
 }
 
-void Page::saveBytes(const QString& title, const QString& fileName, std::function<std::string()> bytes) {
-    chooseSavePath(this, title, fileName, [this, bytes = std::move(bytes)](const QString& path) {
-        job_.start("Saving", [bytes, path, done = tellSaved(path)](const Progress&) {
-            saveFile(path, bytes());
-            return done;
+void Page::saveBytes(const QString& title, const QString& fileName, std::function<std::string()> bytes,
+                     std::function<void()> saved) {
+    chooseSavePath(
+        this, title, fileName, [this, bytes = std::move(bytes), saved = std::move(saved)](const QString& path) {
+            job_.start("Saving", [bytes, path, saved, tell = tellSaved(path)](const Progress&) -> Job::Finish {
+                saveFile(path, bytes());
+                return [saved, tell] {
+                    saved();
+                    tell();
+                };
+            });
         });
-    });
 }
 
 Job::Finish Page::tellSaved(const QString& path) {

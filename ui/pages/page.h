@@ -25,8 +25,10 @@ public:
     void change(const AdminRequest& request, const QString& success);
     /// Asks where, then saves the answer's body there.
     void saveAnswer(const QString& title, const QString& fileName, const AdminRequest& request);
-    /// Asks where, then saves what `bytes` gives, which it calls on another thread.
-    void saveBytes(const QString& title, const QString& fileName, std::function<std::string()> bytes);
+    /// Asks where, then saves what `bytes` gives, which it calls on another thread. Calls `saved` if that works.
+    void saveBytes(
+        const QString& title, const QString& fileName, std::function<std::string()> bytes,
+        std::function<void()> saved = [] {});
 
 protected:
     void arrange(std::initializer_list<Part> controls, Part body);

@@ -1,6 +1,7 @@
 #include "ui/shell/engine_dialogs.h"
 
 #include "ui/models/format.h"
+#include "ui/models/host_settings.h"
 #include "ui/widgets/dialogs.h"
 
 #include <QFormLayout>
@@ -10,25 +11,26 @@
 namespace penstock::ui {
 namespace {
 
-/// Each setting is named as its option is, which is also the field of the engine's faults.
-QVariantMap hostSettingsOf(const EngineOptions& options) {
-    return {{"--listen", qs(options.listen)},
-            {"--admin", qs(options.admin)},
-            {"--upstream", qs(options.upstream)},
-            {"--forward-auth", qs(options.forwardAuth)},
-            {"--data-dir", qs(options.dataDir.string())},
-            {"--policy", qs(options.policyFile.string())}};
-}
-
-EngineOptions withHostSettings(EngineOptions options, const QVariantMap& settings) {
-    const auto setting = [&](const char* name) { return settings.value(name).toString().toStdString(); };
-    options.listen = setting("--listen");
-    options.admin = setting("--admin");
-    options.upstream = setting("--upstream");
-    options.forwardAuth = setting("--forward-auth");
-    options.dataDir = setting("--data-dir");
-    options.policyFile = setting("--policy");
-    return options;
+void addFoldedHostFields(Form& form) {
+    form.foldRest("Redis, TLS, timeouts, access log");
+    form.addText("--redis", "Share limits through Redis", "redis://HOST:PORT", 3);
+    form.addText(redisPasswordSetting, "Its password", "Never saved", 2)->setEchoMode(QLineEdit::Password);
+    form.addChoice("--on-store-error", "While it is away",
+                   {{"Limit locally", nullptr}, {"Admit all", "allow"}, {"Answer 503", "deny"}}, 2);
+    form.newLine();
+    form.addText("--tls-cert", "The gate's certificate chain", "None: plain HTTP");
+    form.addText("--tls-key", "The gate's private key", "A PEM file");
+    form.newLine();
+    form.addText("--admin-tls-cert", "The admin API's certificate chain", "None: loopback only");
+    form.addText("--admin-tls-key", "The admin API's private key", "A PEM file");
+    form.newLine();
+    form.addText("--upstream-ca", "Certificates to trust for the upstream", "The system's", 2);
+    form.addText("--upstream-connect-timeout", "Connect timeout");
+    form.addText("--upstream-timeout", "Answer timeout");
+    for (const char* name : {"--upstream-ca", "--upstream-connect-timeout", "--upstream-timeout"})
+        form.showOnlyIf(name, [](Json typed) { return bool(typed["--upstream"]); });
+    form.newLine();
+    form.addText("--access-log", "Write an access log to", "None");
 }
 
 void addHostFields(Form& form) {
@@ -45,34 +47,55 @@ void addHostFields(Form& form) {
     form.newLine();
     form.addText("--data-dir", "Data folder", "The usual one");
     form.addText("--policy", "A file that owns the policy", "None");
+    addFoldedHostFields(form);
 }
 
-void addFact(QFormLayout& facts, const QString& name, const QString& value) {
-    facts.addRow(label(name, TextStyle::Muted), paragraph(value));
+using FactRows = QList<std::pair<QString, QString>>;
+
+FactRows factsOf(const Session& session) {
+    if (!session.online())
+        return {{"Engine", "None is connected"}};
+    const EngineStatus& status = session.status();
+    FactRows facts{
+        {"Gate", status.gate},
+        {"Behind it", status.backend()},
+        {"Admin API", qs(session.endpoint().url)},
+        {"Data folder", status.dataDir},
+        {"Version", status.version + ", started " + moment(status.startedAt)},
+        {"Shared store", status.cluster ? status.cluster->store + ", " + status.cluster->storeState : "None"},
+    };
+    for (const NodeStatus& node : status.cluster ? status.cluster->nodes : QList<NodeStatus>())
+        facts.append({node.self ? "This node" : "Node", node.name + ", " + node.gate + ", " + node.state});
+    return facts;
+}
+
+/// Follows the session. Its rows are replaced only when a fact changes, so that text can be selected.
+QWidget* factSheet(Session& session) {
+    auto* rows = new QFormLayout;
+    rows->setContentsMargins({});
+    rows->setHorizontalSpacing(24);
+    rows->setVerticalSpacing(8);
+    QWidget* sheet = boxed(rows);
+    const auto follow = [rows, &session, shown = std::make_shared<FactRows>()] {
+        const FactRows facts = factsOf(session);
+        if (std::exchange(*shown, facts) == facts)
+            return;
+        while (rows->rowCount() > 0)
+            rows->removeRow(0);
+        for (const auto& [name, value] : facts)
+            rows->addRow(label(name, TextStyle::Muted), paragraph(value));
+    };
+    QObject::connect(&session, &Session::beat, sheet, follow);
+    QObject::connect(&session, &Session::stateChanged, sheet, follow);
+    follow();
+    return sheet;
 }
 
 } // namespace
 
 void showEngineDetails(QWidget* parent, Session& session, EngineHost& host) {
-    const EngineStatus& status = session.status();
     auto* dialog = new Dialog(parent, host.hosting() ? "The engine in this window" : "Engine", 560);
-    if (session.online()) {
-        auto* facts = new QFormLayout;
-        facts->setHorizontalSpacing(24);
-        facts->setVerticalSpacing(8);
-        addFact(*facts, "Gate", status.gate);
-        addFact(*facts, "Behind it", status.backend());
-        addFact(*facts, "Admin API", qs(session.endpoint().url));
-        addFact(*facts, "Data folder", status.dataDir);
-        addFact(*facts, "Version", status.version + ", started " + relativeTime(status.startedAt, status.now));
-        addFact(*facts, "Shared store",
-                status.cluster ? status.cluster->store + ", " + status.cluster->storeState : "None");
-        for (const NodeStatus& node : status.cluster ? status.cluster->nodes : QList<NodeStatus>())
-            addFact(*facts, node.self ? "This node" : "Node", node.name + ", " + node.gate + ", " + node.state);
-        dialog->add(facts);
-    } else {
-        dialog->add(paragraph("No engine is connected.", TextStyle::Muted));
-    }
+    dialog->add(factSheet(session));
     const auto leadTo = [=, &host](void (*ask)(QWidget*, EngineHost&)) {
         return [=, &host] {
             dialog->accept();
@@ -80,14 +103,13 @@ void showEngineDetails(QWidget* parent, Session& session, EngineHost& host) {
         };
     };
     dialog->addButton("Attach to another…", ButtonStyle::Normal, leadTo(askToAttach));
-    dialog->addButton(host.hosting() ? "Address and upstream…" : "Host one here…", ButtonStyle::Normal,
-                      leadTo(askToHost));
+    dialog->addButton(host.hosting() ? "Settings…" : "Host one here…", ButtonStyle::Normal, leadTo(askToHost));
     dialog->addCancel("Close");
     dialog->open();
 }
 
 void askToHost(QWidget* parent, EngineHost& host) {
-    auto* dialog = new Dialog(parent, "Host an engine in this window", 560);
+    auto* dialog = new Dialog(parent, "Host an engine in this window", 620);
     auto* form = new Form;
     addHostFields(*form);
     JsonObject value;
@@ -100,21 +122,30 @@ void askToHost(QWidget* parent, EngineHost& host) {
         dialog->add(paragraph("The gate stops for a moment. Keys, the policy and usage are kept.", TextStyle::Muted));
     dialog->add(form);
     dialog->addCancel();
-    dialog->addButton(host.hosting() ? "Restart" : "Start", ButtonStyle::Primary, [form, &host] {
-        QVariantMap settings = hostSettingsOf({});
+    QPushButton* start = dialog->addButton(host.hosting() ? "Restart" : "Start", ButtonStyle::Primary, [] {});
+    const auto settled = [dialog, form, start](const Faults& faults) {
+        if (faults.empty())
+            return dialog->accept();
+        start->setEnabled(true);
+        const Faults homeless = form->showFaults(faults);
+        if (homeless.empty())
+            dialog->banner().clear();
+        else
+            dialog->banner().state(Tone::Bad, faultLines(homeless));
+    };
+    onClick(start, [dialog, form, start, settled, &host] {
+        QVariantMap settings;
         const boost::json::value typed = form->value();
         for (const auto& [name, text] : Json(typed).members())
             settings[name] = text.text();
-        host.host(withHostSettings(host.options(), settings));
-    });
-    QObject::connect(&host, &EngineHost::settled, dialog, [dialog, form, &host] {
-        if (host.failure()) {
-            const Faults homeless = form->showFaults(host.failure()->faults);
-            return homeless.empty() ? dialog->banner().clear()
-                                    : dialog->banner().state(Tone::Bad, faultLines(homeless));
-        }
-        QSettings().setValue(host.options().demo ? "host/demo" : "host/usual", hostSettingsOf(host.options()));
-        dialog->accept();
+        start->setEnabled(false);
+        const EngineOptions options = withHostSettings(host.options(), settings);
+        host.rehost(options, [dialog = QPointer(dialog), options, settled](const Faults& faults) {
+            if (faults.empty())
+                rememberSettings(options);
+            if (dialog)
+                settled(faults);
+        });
     });
     dialog->open();
 }
@@ -145,12 +176,6 @@ void askToAttach(QWidget* parent, EngineHost& host) {
         QSettings().setValue("attach/url", qs(typed("url")));
     });
     dialog->open();
-}
-
-EngineOptions withRememberedSettings(EngineOptions options) {
-    const QVariantMap remembered = QSettings().value(options.demo ? "host/demo" : "host/usual").toMap();
-    const bool chosen = hostSettingsOf(options) != hostSettingsOf({});
-    return chosen || remembered.isEmpty() ? options : withHostSettings(options, remembered);
 }
 
 } // namespace penstock::ui

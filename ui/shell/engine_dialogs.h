@@ -12,7 +12,4 @@ void showEngineDetails(QWidget* parent, Session& session, EngineHost& host);
 void askToHost(QWidget* parent, EngineHost& host);
 void askToAttach(QWidget* parent, EngineHost& host);
 
-/// `options`, with what was last set in askToHost(). For a console started with no options of its own.
-EngineOptions withRememberedSettings(EngineOptions options);
-
 } // namespace penstock::ui

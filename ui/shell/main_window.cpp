@@ -231,6 +231,8 @@ void MainWindow::askToQuit(bool servingClients) {
                       ". Their requests will fail once it closes.";
     if (workspace_.policy.edited())
         losses << "Your edits to the policy are not applied, and will be lost.";
+    if (static_cast<LabPage&>(page(PageId::Lab)).hasUnsavedScenario())
+        losses << "Your edits to the scenario are not saved, and will be lost.";
     if (losses.isEmpty())
         quit();
     else

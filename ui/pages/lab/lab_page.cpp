@@ -61,6 +61,10 @@ LabPage::LabPage(Workspace& workspace)
     showControls();
 }
 
+bool LabPage::hasUnsavedScenario() const {
+    return editor_->edited();
+}
+
 QWidget* LabPage::scenarioPane() {
     virtual_ = onClick(button("Run in virtual time", ButtonStyle::Primary, "play"), [this] { runVirtual(); });
     live_ = onClick(button("Run live"), [this] { startTraffic(this, workspace(), scenario_->scenario()); });

@@ -15,6 +15,8 @@ class LabPage : public Page {
 public:
     explicit LabPage(Workspace& workspace);
 
+    bool hasUnsavedScenario() const;
+
 private:
     QWidget* scenarioPane();
     QWidget* logPane();

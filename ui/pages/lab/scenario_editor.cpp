@@ -85,7 +85,10 @@ ScenarioEditor::ScenarioEditor(Page& page, ScenarioDraft& draft)
                     [this](const QStringList& paths) { open(paths.first()); });
     });
     QPushButton* save = onClick(glyphButton("export", "Save the scenario"), [this] {
-        page_.saveBytes("Save the scenario", "scenario.toml", [text = draft_.toml()] { return text.toStdString(); });
+        const QString text = draft_.toml();
+        page_.saveBytes(
+            "Save the scenario", "scenario.toml", [text] { return text.toStdString(); },
+            [this, text] { asGiven_ = text; });
     });
     setLayout(column({padded(row({{ready_, 1}, tabs.chooser, load, save}, 6), 14, 0),
                       {tabs.stack, 1},
@@ -126,7 +129,7 @@ void ScenarioEditor::replaceWith(const QString& toml, int ready) {
     if (!edited())
         return replace();
     ready_->setCurrentIndex(readyShown_);
-    confirm(this, "Replace your scenario?", "Any edits to it that you have not saved are lost.", "Replace", replace);
+    confirm(this, "Replace your scenario?", "Your edits to it are not saved, and will be lost.", "Replace", replace);
 }
 
 void ScenarioEditor::buildForm() {

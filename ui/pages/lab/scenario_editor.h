@@ -18,7 +18,7 @@ public:
     void open(const QString& path);
     /// Shows a scenario that came from elsewhere.
     void load(const Scenario& scenario);
-    /// Since it was picked, opened or loaded.
+    /// Since it was picked, opened, loaded or saved.
     bool edited() const { return draft_.toml() != asGiven_; }
 
 private:

@@ -1,0 +1,168 @@
+#include "tests/cluster/redis_process.h"
+#include "tests/support/wire.h"
+#include "tests/ui/console.h"
+#include "ui/models/host_settings.h"
+
+#include <QDir>
+#include <QLabel>
+#include <QScreen>
+
+namespace penstock::test {
+
+/// The console beyond the demo: with Redis, TLS or an upstream.
+class DeploymentTest : public QObject {
+    Q_OBJECT
+
+    static void hostAndOpenSettings(Console& console) {
+        console.window().host().host({.dataDir = console.path("data").toStdString(),
+                                      .listen = "127.0.0.1:0",
+                                      .admin = "127.0.0.1:0",
+                                      .listed = false});
+        console.waitForWords("Enforcing");
+        console.trigger("Host one here…");
+        console.click("Redis, TLS, timeouts, access log");
+    }
+
+private slots:
+    void redisIsSetFromTheWindowAndItsPasswordIsNotSaved() {
+        const RedisProcess redis;
+        redis.call({"CONFIG", "SET", "requirepass", "p@ss/w%rd"});
+        Console console;
+        hostAndOpenSettings(console);
+        console.type("--redis", redis.patientUrl().c_str());
+        console.choose("--on-store-error", "Answer 503");
+        console.click("Restart");
+        QVERIFY(console.find<QLabel>("fault").text().startsWith("redis://127.0.0.1"));
+        console.type(ui::redisPasswordSetting, "p@ss/w%rd");
+        console.click("Restart");
+        console.waitForNoDialog();
+        console.waitForWords("1 node · store healthy");
+
+        const EngineOptions next = ui::withRememberedSettings({});
+        QCOMPARE(next.redis, redis.patientUrl());
+        QCOMPARE(next.onStoreError, OnStoreError::Deny);
+        const EngineOptions given = ui::withRememberedSettings({.redis = "redis://:other@127.0.0.1:1"});
+        QCOMPARE(given.redis, "redis://:other@127.0.0.1:1");
+        QCOMPARE(given.dataDir, next.dataDir);
+    }
+
+    void aPasswordInTheUrlIsKeptApart_data() {
+        QTest::addColumn<QString>("url");
+        QTest::addColumn<QString>("shown");
+        QTest::addColumn<QString>("rejoined");
+        QTest::newRow("with a user") << "redis://s%40:t@h"
+                                     << "redis://s%40:@h"
+                                     << "redis://s%40:t@h";
+        QTest::newRow("one word") << "redis://s%40t@h:1"
+                                  << "redis://h:1"
+                                  << "redis://:s%40t@h:1";
+        QTest::newRow("with colons") << "rediss://u:s:t@[::1]:1/2"
+                                     << "rediss://u:@[::1]:1/2"
+                                     << "rediss://u:s%3At@[::1]:1/2";
+        QTest::newRow("none") << "rediss://h?ca=/a@b"
+                              << "rediss://h?ca=/a@b"
+                              << "rediss://h?ca=/a@b";
+    }
+
+    void aPasswordInTheUrlIsKeptApart() {
+        QFETCH(QString, url);
+        const QVariantMap settings = ui::hostSettingsOf({.redis = url.toStdString()});
+        QTEST(settings["--redis"].toString(), "shown");
+        QTEST(QString::fromStdString(ui::withHostSettings({}, settings).redis), "rejoined");
+    }
+
+    void pathsMeanTheSameFromAnyFolder() {
+        const EngineOptions options = ui::withHostSettings({}, {{"--data-dir", "~/limits"}, {"--policy", "p.toml"}});
+        QCOMPARE(options.dataDir.string(), QDir::home().filePath("limits").toStdString());
+        QCOMPARE(options.policyFile.string(), QDir::current().filePath("p.toml").toStdString());
+        QVERIFY(options.accessLog.empty());
+    }
+
+    void tlsAndTheAccessLogAreSetFromTheWindow() {
+        Console console;
+        makeCertificate(console.path("own").toStdString());
+        hostAndOpenSettings(console);
+        console.type("--access-log", console.path("access.log"));
+        console.type("--admin-tls-cert", console.path("own.crt"));
+        console.type("--admin-tls-key", console.path("own.key"));
+        console.click("Restart");
+        console.waitForNoDialog();
+        console.waitForWords("Enforcing");
+        QVERIFY(console.window().host().hosted()->adminUrl.starts_with("https:"));
+        fetch(console.window().host().hosted()->gateUrl, "GET", "/v1/whoami");
+        waitUntil("the log's line", [&] { return console.read("access.log").contains("/v1/whoami"); });
+
+        console.trigger("Host one here…");
+        console.click("Redis, TLS, timeouts, access log");
+        console.type("--tls-cert", console.path("own.crt"));
+        console.type("--tls-key", console.path("own.key"));
+        console.click("Restart");
+        console.waitForNoDialog();
+        console.waitForWords("https://127.0.0.1");
+    }
+
+    void aDialogThatGrowsKeepsItsButtonsOnTheScreen() {
+        Console console;
+        console.trigger("Host one here…");
+        console.find<QWidget>("--listen");
+        QWidget& dialog = console.front();
+        const int bottom = dialog.screen()->availableGeometry().bottom();
+        const int folded = dialog.height();
+        dialog.move(dialog.x(), bottom - folded - 40);
+        console.click("Redis, TLS, timeouts, access log");
+        waitUntil("it to grow", [&] { return dialog.height() > folded + 40; });
+        waitUntil("it to move up", [&] { return dialog.geometry().bottom() <= bottom; });
+    }
+
+    void theListOfNodesFollowsTheStore() {
+        RedisProcess redis;
+        const TestEngine first({.redis = redis.patientUrl()});
+        const TestEngine second({.redis = redis.patientUrl()});
+        Console console(first);
+        console.waitForWords("2 nodes · store healthy");
+        console.click("Engine");
+        console.waitForWords((second.access().gateUrl + ", up").c_str());
+        redis.kill();
+        console.waitForWords(", away");
+    }
+
+    void aMissingNodeIsNamedOnceAndExportingAsks() {
+        const RedisProcess redis;
+        redis.call({"ACL", "SETUSER", "second", "on", ">secret", "~*", "&*", "+@all"});
+        TestEngine first({.redis = redis.patientUrl()});
+        const TestEngine second({.redis = std::string(redis.patientUrl()).insert(8, "second:secret@")});
+        Console console(first);
+        console.waitForWords("2 nodes · store healthy");
+        QCOMPARE(first.admitted(3, first.createKey("Acme", "free").secret), 3);
+        redis.call({"ACL", "DELUSER", "second"});
+        console.waitForWords("Nothing is heard from");
+        console.click("Usage");
+        console.waitForCell("Usage by account", "Acme", "Admitted", "3");
+        QVERIFY(console.words().contains("1 of 2 nodes"));
+        QCOMPARE(console.words().count("lack"), 1);
+        console.trigger("By account…");
+        console.waitForWords("invoices made from it may be too low");
+        console.click("Export the rest");
+        console.pickFile(console.path("usage.csv"));
+        QVERIFY(console.read("usage.csv").contains("Acme,3,"));
+    }
+
+    void aLiveRunAsksBeforeItReachesAnUpstream() {
+        TestEngine upstream;
+        TestEngine engine({.upstream = upstream.access().gateUrl});
+        Console console(engine);
+        console.click("Start demo traffic");
+        console.waitForWords(("reach " + upstream.access().gateUrl).c_str());
+        console.click("Cancel");
+        QCOMPARE(textAt(engine.get("/v1/simulation"), "/state"), "idle");
+        console.click("Start demo traffic");
+        console.click("Send them");
+        waitUntil("a request upstream", [&] { return textAt(upstream.get("/v1/stats"), "/totals/admitted") != "0"; });
+    }
+};
+
+PENSTOCK_TEST_IN(QApplication, DeploymentTest);
+
+} // namespace penstock::test
+
+#include "deployment_test.moc"
