@@ -101,7 +101,7 @@ QDateTime Session::now() const {
 QString Session::gateUrl(const QString& path) const {
     QUrl url(status_.gate);
     const QHostAddress host(url.host());
-    if (host == QHostAddress::AnyIPv4 || host == QHostAddress::AnyIPv6)
+    if (QList<QHostAddress>{QHostAddress::AnyIPv4, QHostAddress::AnyIPv6}.contains(host))
         url.setHost(QUrl(qs(endpoint().url)).host());
     return url.toString() + path;
 }
