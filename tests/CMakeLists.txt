@@ -18,8 +18,10 @@ function(penstock_tests name)
   foreach(source IN LISTS arg_SOURCES)
     if(source MATCHES "([a-z0-9_]+)_test\\.cpp$")
       add_test(NAME ${name}/${CMAKE_MATCH_1} COMMAND ${name}_tests ${CMAKE_MATCH_1})
+      # Qt is not built with the sanitizers: ASan needs freed memory filled to see a use inside it, and TSan cannot
+      # see its locks.
       set_tests_properties(${name}/${CMAKE_MATCH_1} PROPERTIES TIMEOUT 240 ENVIRONMENT
-        "QT_QPA_PLATFORM=offscreen;ASAN_OPTIONS=max_free_fill_size=4096")
+        "QT_QPA_PLATFORM=offscreen;ASAN_OPTIONS=max_free_fill_size=4096;TSAN_OPTIONS=ignore_noninstrumented_modules=1")
     endif()
   endforeach()
 endfunction()
