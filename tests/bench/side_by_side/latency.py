@@ -1,4 +1,4 @@
-"""What one good client waits, asking 1,000 times a second, while something else goes on."""
+"""What one good client waits, asking at a fixed rate, while something else goes on."""
 
 import contextlib
 import os
@@ -12,10 +12,8 @@ from servers import START, Penstock, key_csv, policy_for
 from stage import LOAD_CORE, Stage
 from work import Work, secret
 
-RATE = 1000
 
-
-def probe(port, seconds):
+def probe(port, seconds, rate):
     """The median, 99th and 99.9th percentile in µs, counted from when each request was due."""
     os.sched_setaffinity(0, {LOAD_CORE})
     with contextlib.suppress(PermissionError):  # Without this it also waits for wrk, which shares its core.
@@ -25,8 +23,8 @@ def probe(port, seconds):
     waits = []
     with socket.create_connection(("127.0.0.1", port), timeout=20) as connection:
         start = time.perf_counter()
-        for number in range(seconds * RATE):
-            due = start + number / RATE
+        for number in range(seconds * rate):
+            due = start + number / rate
             time.sleep(max(0, due - time.perf_counter()))
             connection.sendall(request)
             answer = connection.recv(65536)
@@ -37,13 +35,13 @@ def probe(port, seconds):
             waits.append(1e6 * (time.perf_counter() - due))
             if not answer.startswith(b"HTTP/1.1 200"):
                 raise SystemExit(f"the good client was answered {answer[:200]}")
-    cuts = statistics.quantiles(waits, n=1000)
+    cuts = statistics.quantiles(waits, n=1000, method="inclusive")
     return cuts[499], cuts[989], cuts[998]
 
 
-def measure(port, seconds, meanwhile=lambda: time.sleep(0.05)):
+def measure(port, seconds, meanwhile=lambda: time.sleep(0.05), rate=1000):
     with ProcessPoolExecutor(1) as pool:
-        result = pool.submit(probe, port, seconds)
+        result = pool.submit(probe, port, seconds, rate)
         while not result.done():
             meanwhile()
         return result.result()
@@ -53,7 +51,7 @@ def shown(percentiles):
     return "/".join(f"{value:.0f}" for value in percentiles)
 
 
-def beside_nginx(flood):
+def beside_nginx(flood, rate):
     def row():
         waits = {}
         for name in ("penstock", "nginx"):
@@ -61,7 +59,7 @@ def beside_nginx(flood):
                 server = START[name](stage, flood)
                 stage.launch(stage.wrk(f"http://127.0.0.1:{server.port}", flood.writes(seed=0), 10, 64))
                 time.sleep(0.5)
-                waits[name] = measure(server.port, 3)
+                waits[name] = measure(server.port, 3, rate=rate)
         ratio = waits["nginx"][1] / waits["penstock"][1]
         each = ", ".join(f"{name} {shown(values)}" for name, values in waits.items())
         return ratio >= 1, f"{ratio:.2f} x at the 99th percentile, target 1; µs at 50/99/99.9%: {each}"
@@ -106,7 +104,8 @@ def disturbances():
 
 
 ROWS = {
-    "latency-in-a-flood": beside_nginx(Work()),
-    "latency-in-a-pipelined-flood": beside_nginx(Work(pipeline=64)),
+    "latency-in-a-flood": beside_nginx(Work(), rate=1000),
+    # Slower, since the client has one connection and each answer here takes milliseconds.
+    "latency-in-a-pipelined-flood": beside_nginx(Work(pipeline=64), rate=100),
     "latency-during-upkeep": disturbances,
 }
