@@ -45,10 +45,18 @@ public:
         return this->put(boost::asio::const_buffer(input_.data(), input_.size()), error);
     }
 
+    /// The same whether the line comes whole or in pieces. A status line is bounded only as part of its head.
+    bool isOverlongStartLine(std::size_t bytes) const {
+        constexpr std::size_t methodAndVersionBytes = 64;
+        return isRequest && bytes > limits_.targetBytes + methodAndVersionBytes;
+    }
+
     /// Completes the head, once Beast has read its `size` bytes.
     Parsed finishHead(std::size_t size) {
         if (size > limits_.headBytes)
             return Parsed::HeadTooLarge;
+        if (isOverlongStartLine(input_.find('\n') + 1))
+            return Parsed::TargetTooLong;
         head_.bytes = input_.substr(0, size);
         head_.keepAlive = this->keep_alive();
         const auto length = this->content_length();
@@ -163,8 +171,7 @@ Parsed Parser<Head>::readHead(std::string_view input, bool bodiless) {
         if (error != http::error::need_more && error != http::error::header_limit)
             return reader.fault;
     }
-    constexpr std::size_t methodAndVersionBytes = 64;
-    if (!(*reader_)->hasStartLine && input.size() > limits_.targetBytes + methodAndVersionBytes)
+    if (!(*reader_)->hasStartLine && (*reader_)->isOverlongStartLine(input.size()))
         return Parsed::TargetTooLong;
     return input.size() >= limits_.headBytes ? Parsed::HeadTooLarge : Parsed::Incomplete;
 }

@@ -47,6 +47,19 @@ class FramingTest : public QObject {
     }
 
 private slots:
+    void aLongStartLineFaresAlikeWholeOrInPieces() {
+        const std::string filler(300, 'A');
+        for (const std::size_t firstPiece : {290, 1000}) {
+            const auto outcome = [&](auto&& parser, std::string_view head) {
+                const Parsed first = parser.readHead(head.substr(0, firstPiece));
+                return first == Parsed::Incomplete ? parser.readHead(head) : first;
+            };
+            const HeadLimits limits{.targetBytes = 200, .headBytes = 1000, .fields = 20};
+            QCOMPARE(outcome(Parser<RequestHead>(limits), filler + " / HTTP/1.1\r\n\r\n"), Parsed::TargetTooLong);
+            QCOMPARE(outcome(Parser<AnswerHead>(limits), "HTTP/1.1 204 " + filler + "\r\n\r\n"), Parsed::Complete);
+        }
+    }
+
     void badRequestsAreRefusedAndClosed_data() {
         QTest::addColumn<QByteArray>("bytes");
         QTest::addColumn<int>("status");
