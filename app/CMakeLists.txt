@@ -1,7 +1,7 @@
 penstock_library(command_line
   SOURCES run_program.cpp command.cpp terminal.cpp output.cpp serve_options.cpp managed_engine.cpp
   PUBLIC Penstock::client Penstock::engine
-  PRIVATE CLI11::CLI11 spdlog::spdlog)
+  PRIVATE CLI11::CLI11 OpenSSL::Crypto spdlog::spdlog)
 # CLI11 is slow to compile and runs once, so it is kept apart and unoptimised.
 set_source_files_properties(run_program.cpp PROPERTIES
   SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS -O0 COMPILE_DEFINITIONS PENSTOCK_VERSION="${PROJECT_VERSION}")

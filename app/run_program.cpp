@@ -6,6 +6,7 @@
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 #include <fmt/format.h>
+#include <openssl/crypto.h>
 #include <spdlog/sinks/stdout_color_sinks.h>
 #include <spdlog/spdlog.h>
 
@@ -115,6 +116,8 @@ bool blamesInput(const AdminReply& reply) {
 
 int runProgram(const Program& program, int argc, char** argv) {
     std::signal(SIGXFSZ, SIG_IGN); // A limit on file size is then an error like a full disk, not a sudden death.
+    // Qt never joins its network thread, which may still be freeing its OpenSSL state while the program exits.
+    OPENSSL_init_crypto(OPENSSL_INIT_NO_ATEXIT, nullptr);
     spdlog::set_default_logger(spdlog::stderr_color_mt(program.name));
     spdlog::set_pattern("%Y-%m-%dT%H:%M:%S.%eZ %^%l%$ %v", spdlog::pattern_time_type::utc);
 
