@@ -1,6 +1,7 @@
 #include "core/policy/csv.h"
 
 #include "core/policy/fault.h"
+#include "core/policy/text.h"
 
 #include <absl/strings/str_replace.h>
 #include <csv.h>
@@ -67,6 +68,8 @@ public:
             feed(takeLine(text), firstLine);
             if (text.empty() && !rowEnded_ && csv_fini(&parser_, onCell, onRowEnd, this) != 0)
                 throw InvalidInput({{"", "a quote that opens in this row is never closed", firstLine}});
+            if (cells_.size() > mostCells)
+                throw InvalidInput({{"", "this row has more than " + counted(mostCells, "cell"), firstLine}});
             if (!std::exchange(rowEnded_, false))
                 continue;
             const bool blank = std::all_of(cells_.begin(), cells_.end(), [](const auto& cell) { return cell.empty(); });
@@ -79,6 +82,7 @@ public:
 
 private:
     static constexpr unsigned char strict = CSV_STRICT | CSV_STRICT_FINI | CSV_REPALL_NL;
+    static constexpr std::size_t mostCells = 16'384; // As many as a spreadsheet has columns.
 
     static std::string_view takeLine(std::string_view& text) {
         const auto end = std::find_if(text.begin(), text.end(), [](char c) { return c == '\n' || c == '\r'; });
@@ -89,7 +93,8 @@ private:
     }
 
     static void onCell(void* bytes, std::size_t size, void* reader) {
-        static_cast<CsvReader*>(reader)->cells_.emplace_back(withoutPadding({static_cast<const char*>(bytes), size}));
+        if (auto& cells = static_cast<CsvReader*>(reader)->cells_; cells.size() <= mostCells)
+            cells.emplace_back(withoutPadding({static_cast<const char*>(bytes), size}));
     }
     static void onRowEnd(int /*terminator*/, void* reader) { static_cast<CsvReader*>(reader)->rowEnded_ = true; }
 

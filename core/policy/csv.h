@@ -18,7 +18,8 @@ std::string_view unescapeFormula(std::string_view cell);
 /// Gets a row's cells, less their padding, and the line that it starts on. Returns whether to read on.
 using CsvRowReceiver = std::function<bool(std::span<std::string> cells, int line)>;
 
-/// Hands over each row that has any text. Throws InvalidInput, with the line, for a quote that is never closed.
+/// Hands over each row that has any text. Throws InvalidInput, with the line, for a quote that is never closed or
+/// a row that is too wide.
 void readCsv(std::string_view text, char delimiter, const CsvRowReceiver& receive);
 
 } // namespace penstock

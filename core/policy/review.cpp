@@ -83,10 +83,10 @@ std::vector<std::string> routesAlsoIn(const Statements& statements, const Statem
 using Segments = std::vector<std::string_view>;
 
 /// Whether every path that `later` matches, `earlier` matches too.
-bool coversPaths(const Segments& earlier, const Segments& later) {
+bool coversPaths(const Segments& earlier, const Segments& later, std::int64_t& steps) {
     std::size_t at = 0;
     std::optional<std::pair<std::size_t, std::size_t>> retry; // just after the last **, and what it has swallowed
-    for (std::size_t next = 0; next < later.size();) {
+    for (std::size_t next = 0; next < later.size(); ++steps) {
         if (at < earlier.size() && earlier[at] == "**") {
             retry = {++at, next};
         } else if (at < earlier.size() && later[next] != "**" && (earlier[at] == "*" || earlier[at] == later[next])) {
@@ -110,13 +110,20 @@ bool coversMethods(const Route& earlier, const Route& later) {
 }
 
 void warnOfHiddenRoutes(const std::vector<Route>& routes, std::vector<Fault>& found) {
+    // Enough to compare each pair of 10,000 ordinary routes. Long patterns full of ** could take an hour.
+    constexpr std::int64_t mostSteps = 500'000'000;
+    std::int64_t steps = 0;
     std::vector<std::string> patterns(routes.size());
     std::vector<Segments> segments;
     for (std::size_t later = 0; later < routes.size(); ++later) {
         normalisePath(routes[later].path, patterns[later]);
         segments.push_back(pathSegments(patterns[later]));
         for (std::size_t earlier = 0; earlier < later; ++earlier) {
-            if (coversPaths(segments[earlier], segments[later]) && coversMethods(routes[earlier], routes[later])) {
+            if (steps > mostSteps)
+                return found.push_back({itemPath("routes", later), "from here on, routes were not checked for being "
+                                                                   "hidden: there are too many long patterns"});
+            if (coversPaths(segments[earlier], segments[later], steps) &&
+                coversMethods(routes[earlier], routes[later])) {
                 found.push_back({itemPath("routes", later),
                                  fmt::format("{} never applies, because {} comes first and hides it",
                                              inQuotes(routes[later].path), inQuotes(routes[earlier].path))});

@@ -15,12 +15,15 @@ constexpr int deepestToml = 16;
 /// No real field's path is longer. Keeping one for each item of a long list would take a thousand times the file's
 /// size.
 constexpr std::size_t longestPlacedPath = 128;
+constexpr int mostNamedTables = 100'000;
 
-/// toml++ bounds nested values but recurses once for each part of a dotted key. Gives the line of one that is too
-/// long, or 0.
-int lineOfOverlongKey(std::string_view text) {
+/// toml++ bounds nested values, but recurses once for each part of a dotted key, and searches a list of all the tables
+/// that headings and dots have made whenever it meets another.
+std::optional<Fault> tooMuchForParser(std::string_view text) {
     int line = 1;
     int dots = 0;
+    int namedTables = 0;
+    bool lineHasText = false;
     for (std::size_t at = 0; at < text.size(); ++at) {
         const char c = text[at];
         if (c == '"' || c == '\'' || c == '#') {
@@ -39,9 +42,16 @@ int lineOfOverlongKey(std::string_view text) {
         if (c == '\n' || c == '#' || c == '=' || c == ',')
             dots = 0;
         if (c == '.' && ++dots > deepestToml)
-            return line;
+            return Fault{"", fmt::format("a name has more than {} dots", deepestToml), line};
+        if ((c == '.' || (c == '[' && !lineHasText)) && ++namedTables > mostNamedTables)
+            return Fault{"",
+                         fmt::format("there are more than {} headings and dots in names; write some tables inline, "
+                                     "in braces",
+                                     withCommas(mostNamedTables)),
+                         line};
+        lineHasText = c != '\n' && c != '#' && (lineHasText || (c != ' ' && c != '\t'));
     }
-    return 0;
+    return std::nullopt;
 }
 
 struct TomlConverter {
@@ -141,8 +151,8 @@ void appendSection(std::string& out, std::string_view heading, const boost::json
 Document Document::fromToml(std::string_view text, std::string file) {
     if (text.size() > maxTomlBytes)
         throw InvalidInput({{.message = fmt::format("is larger than the limit of {} MiB", maxTomlBytes >> 20)}}, file);
-    if (const int line = lineOfOverlongKey(text))
-        throw InvalidInput({{"", fmt::format("a name has more than {} dots", deepestToml), line}}, file);
+    if (const auto fault = tooMuchForParser(text))
+        throw InvalidInput({*fault}, file);
     Document document(nullptr);
     document.file_ = std::move(file);
     try {

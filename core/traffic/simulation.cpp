@@ -9,6 +9,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 
 namespace penstock {
@@ -95,10 +96,13 @@ void checkSize(const Scenario& scenario) {
     double requests = 0;
     for (const auto& group : scenario.clients) {
         const auto active = std::min(group.stop.value_or(scenario.duration), scenario.duration) - group.start;
-        requests += group.rate.perSecond() * group.count * std::chrono::duration<double>(active).count();
+        const double burst = group.shape == Shape::Bursts ? group.burst : 1;
+        const double bursts = std::ceil(group.rate.perSecond() * std::chrono::duration<double>(active).count() / burst);
+        const double tries = group.behaviour == Behaviour::RetryStorm ? 1 + group.retries : 1;
+        requests += bursts * burst * tries * group.count;
     }
     if (requests > mostVirtualRequests)
-        throw InvalidInput("duration", fmt::format("the scenario would send {:.1e} requests, and the most is {}; "
+        throw InvalidInput("duration", fmt::format("the scenario could send {:.1e} requests, and the most is {}; "
                                                    "shorten it, or lower its rates or counts",
                                                    requests, withCommas(mostVirtualRequests)));
 }

@@ -120,6 +120,7 @@ std::unique_ptr<QProcess> User::prepare(const Words& arguments) const {
     process->setProgram(programPath("penstock").c_str());
     process->setArguments(list);
     process->setProcessEnvironment(environment);
+    process->setChildProcessModifier(beforeExec);
     process->setWorkingDirectory(home_.path());
     return process;
 }

@@ -8,6 +8,7 @@
 #include <boost/json/value.hpp>
 
 #include <filesystem>
+#include <functional>
 #include <memory>
 
 namespace penstock::test {
@@ -67,6 +68,7 @@ public:
     Served serve(Words options = {}) const;
 
     QProcessEnvironment environment;
+    std::function<void()> beforeExec; ///< Runs in each process that it starts.
 
 private:
     QTemporaryDir home_;
