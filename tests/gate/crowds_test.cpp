@@ -19,11 +19,11 @@ class CrowdsTest : public QObject {
     static constexpr int crowdSize = 3000;
 
 #if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
-    static constexpr bool memoryIsSanitized = true;
+    static constexpr bool isSanitized = true;
 #elif defined(__has_feature)
-    static constexpr bool memoryIsSanitized = __has_feature(address_sanitizer) || __has_feature(thread_sanitizer);
+    static constexpr bool isSanitized = __has_feature(address_sanitizer) || __has_feature(thread_sanitizer);
 #else
-    static constexpr bool memoryIsSanitized = false;
+    static constexpr bool isSanitized = false;
 #endif
 
     enum class Aim : std::uint8_t { Gate, GateWithFewerDescriptors, BothPorts };
@@ -109,7 +109,8 @@ private slots:
         if (Aim(aim) == Aim::BothPorts)
             gather(crowd, engine.access().adminUrl, 900, bytes);
         gather(crowd, engine.access().gateUrl, crowdSize, bytes);
-        constexpr double restingShare = 0.1;
+        // Under a sanitizer, just checking so many connections' deadlines takes a tenth of a core.
+        constexpr double restingShare = isSanitized ? 0.4 : 0.1;
         double cpuShare = 1;
         for (int tries = 0; tries < 120 && cpuShare >= restingShare; ++tries)
             cpuShare = cpuShareOf(engine);
@@ -124,7 +125,7 @@ private slots:
         const double growth = engine.memory("VmHWM") - memoryBefore;
         qInfo("%td connections held, %.1f MB more at the peak, %.1f%% of a core", held, growth / 1e6, cpuShare * 100);
         QVERIFY(held < descriptors - 200);
-        QVERIFY(memoryIsSanitized || growth < descriptors * 40e3);
+        QVERIFY(isSanitized || growth < descriptors * 40e3);
         crowd.clear();
         QVERIFY(eventually([&] { return openFilesOf(engine) < filesBefore + 10; }));
     }
