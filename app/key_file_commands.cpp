@@ -1,6 +1,7 @@
 #include "app/commands.h"
 #include "app/management.h"
 #include "app/secrets_file.h"
+#include "core/client/pending_import.h"
 #include "core/policy/key_csv.h"
 #include "core/policy/text.h"
 
@@ -11,16 +12,16 @@ namespace {
 
 namespace json = boost::json;
 
-json::value sendImport(ManagedEngine& engine, const Arguments& arguments, std::string text) {
-    auto request = queryOf("/v1/keys/import", arguments, {"--dates"});
-    request.method = "POST";
-    request.body = std::move(text);
-    request.contentType = "text/csv";
-    if (arguments.has("--dry-run"))
-        request.query.emplace_back("dry_run", "true");
+json::value sendImport(ManagedEngine& engine, const Arguments& arguments, PendingImport& pending) {
+    auto& query = pending.request().query;
+    if (arguments.has("--dates"))
+        query.emplace_back("dates", arguments.text("--dates"));
+    if (arguments.has("--recreate-deleted"))
+        query.emplace_back("recreate_deleted", "true");
 
     try {
-        return engine.callPatiently(std::move(request), "Importing").json;
+        return pending.send([&](const AdminRequest& request) { return engine.callPatiently(request, "Importing"); })
+            .json;
     } catch (const AdminError& error) {
         if (error.reply().faults.empty())
             throw;
@@ -28,16 +29,10 @@ json::value sendImport(ManagedEngine& engine, const Arguments& arguments, std::s
     }
 }
 
-/// If the secrets cannot be saved after all, their keys are taken back, so that the next import makes them anew.
-void saveOrWithdraw(const json::array& secrets, SecretsFile& file, AdminClient& api) {
-    try {
-        file.save(secrets);
-    } catch (const std::runtime_error& error) {
-        tell(fmt::format("{}\nTaking back {} with a new secret.", error.what(), counted(std::ssize(secrets), "key")));
-        for (const auto& key : secrets)
-            api.call({.method = "DELETE", .path = "/v1/keys/" + textAt(key, "id")});
-        throw std::runtime_error("the rows with no secret are not imported; import the file again to add them");
-    }
+void saveSecrets(const json::array& secrets, SecretsFile& file, const PendingImport& pending) try {
+    file.save(secrets);
+} catch (const std::runtime_error& error) {
+    throw std::runtime_error(fmt::format("{}\n{}", error.what(), pending.advice()));
 }
 
 std::string importSummary(const json::value& outcome, bool dryRun) {
@@ -46,6 +41,9 @@ std::string importSummary(const json::value& outcome, bool dryRun) {
                     counted(numberAt(outcome, "accounts_created"), "account"));
     if (const auto unchanged = numberAt(outcome, "unchanged"); unchanged > 0)
         text += fmt::format(" {} already here.", counted(unchanged, "key") + (unchanged == 1 ? " is" : " are"));
+    if (const auto deleted = numberAt(outcome, "deleted"); deleted > 0)
+        text += fmt::format(" Passed over {}; --recreate-deleted would add {} again.", counted(deleted, "deleted key"),
+                            deleted == 1 ? "it" : "them");
     if (const auto file = textAt(outcome, "secrets_file"); !file.empty())
         text += fmt::format("\nThe new secrets are in {}, and nowhere else. Hand them out, then delete it.",
                             printable(file));
@@ -60,14 +58,16 @@ ExitStatus importKeys(const Arguments& arguments) {
     std::optional<SecretsFile> secretsFile;
     if (!dryRun)
         secretsFile.emplace(arguments.text("--secrets-file"), file, text);
-    auto outcome = sendImport(engine, arguments, std::move(text));
+    PendingImport pending(std::move(text), dryRun);
+    auto outcome = sendImport(engine, arguments, pending);
 
     auto& fields = outcome.as_object();
     fields["secrets_file"] = nullptr;
     if (const auto& secrets = fields.at("secrets").as_array(); secretsFile && !secrets.empty()) {
-        saveOrWithdraw(secrets, *secretsFile, engine.api());
+        saveSecrets(secrets, *secretsFile, pending);
         fields["secrets_file"] = secretsFile->path().string();
     }
+    pending.finish();
     fields.erase("secrets");
 
     for (const auto& column : fields.at("ignored_columns").as_array())
@@ -106,6 +106,7 @@ std::vector<Command> keyFileCommands() {
              {.name = "--dates",
               .help = "How to read a date such as 01/02/2030",
               .choices = {"day-first", "month-first"}},
+             {"--recreate-deleted", "", "Also add the rows whose keys have been deleted"},
              {"--secrets-file", "FILE", "Where to save the secrets made for rows with none (default: beside FILE)"},
          }),
          {"penstock keys import customers.csv --dry-run", "penstock keys import customers.csv --dates day-first"},

@@ -11,8 +11,9 @@ set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/openapi.cpp PROPERTIES S
 
 penstock_library(api
   SOURCES
-    admin_router.cpp admin_query.cpp engine_routes.cpp policy_routes.cpp key_routes.cpp client_routes.cpp
-    history_routes.cpp admin_api.cpp simulation_routes.cpp ${CMAKE_CURRENT_BINARY_DIR}/openapi.cpp
+    admin_router.cpp admin_query.cpp engine_routes.cpp policy_routes.cpp key_file_routes.cpp key_routes.cpp
+    account_routes.cpp client_routes.cpp history_routes.cpp admin_api.cpp simulation_routes.cpp
+    ${CMAKE_CURRENT_BINARY_DIR}/openapi.cpp
   PUBLIC Penstock::service
   PRIVATE Penstock::hosted Penstock::traffic Qt6::HttpServer OpenSSL::Crypto spdlog::spdlog)
 target_compile_definitions(penstock_api PRIVATE PENSTOCK_VERSION="${PROJECT_VERSION}")

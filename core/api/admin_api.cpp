@@ -45,7 +45,8 @@ ApiRequest plainRequest(const QHttpServerRequest& request) {
     ApiRequest plain{.method = QByteArray(method).toUpper().toStdString(),
                      .path = request.url().path(QUrl::FullyEncoded).toStdString(),
                      .contentType = request.value("Content-Type").toLower().toStdString(),
-                     .ifMatch = request.value("If-Match").toStdString()};
+                     .ifMatch = request.value("If-Match").toStdString(),
+                     .secretSeed = request.value("Secret-Seed").toStdString()};
     // Most clients write a space as "+", which QUrlQuery leaves alone.
     const QUrlQuery query(request.url().query(QUrl::FullyEncoded).replace('+', "%20"));
     for (const auto& item : query.queryItems(QUrl::FullyDecoded))

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/api/admin_router.h"
+#include "core/service/service_error.h"
 #include "core/store/records.h"
 
 #include <boost/json/object.hpp>
@@ -21,6 +22,14 @@ std::optional<WallTime> timeParameter(const ApiRequest& request, std::string_vie
 /// One of `choices`, as they spell it.
 std::optional<std::string_view> choiceParameter(const ApiRequest& request, std::string_view name,
                                                 std::initializer_list<std::string_view> choices);
+/// The id in the path. What stands there is not quoted: it may be a secret, put there by mistake.
+template <class SomeId>
+SomeId idIn(const ApiRequest& request, std::string_view example) {
+    if (const auto id = SomeId::parse(request.parameter))
+        return *id;
+    throw ServiceError(ServiceError::Kind::NotFound, "The path needs an id, such as " + std::string(example));
+}
+
 /// `from` and `to`.
 TimeRange rangeOf(const ApiRequest& request);
 

@@ -1,5 +1,6 @@
 #include "core/api/admin_router.h"
 
+#include "core/policy/csv.h"
 #include "core/policy/text.h"
 #include "core/service/record_json.h"
 #include "core/service/service_error.h"
@@ -77,8 +78,7 @@ Document ApiRequest::document() const {
         throw InvalidInput("", fmt::format("the body may have {} MiB", maxDocumentBytes >> 20));
     if (contentType.starts_with("application/toml"))
         return Document::fromToml(body);
-    constexpr std::string_view byteOrderMark = "\xef\xbb\xbf";
-    const auto text = body.substr(body.starts_with(byteOrderMark) ? byteOrderMark.size() : 0);
+    const auto text = withoutByteOrderMark(body);
     return Document::fromJson(text.empty() ? "{}" : text);
 }
 

@@ -18,6 +18,7 @@ struct ApiRequest {
     std::map<std::string, std::string, std::less<>> query;
     std::string contentType;
     std::string ifMatch;
+    std::string secretSeed;
     std::string_view body;
 
     /// The body as a document: TOML if the content type says so, else JSON. An empty body is an empty object.

@@ -21,8 +21,12 @@ struct EngineFacts {
 void addEngineRoutes(AdminRouter& router, Service& service, std::function<EngineFacts()> facts);
 /// /v1/policy and /v1/tiers.
 void addPolicyRoutes(AdminRouter& router, Service& service);
-/// /v1/keys and /v1/accounts.
+/// /v1/keys/import and /v1/keys/export, which must come before the next.
+void addKeyFileRoutes(AdminRouter& router, Service& service);
+/// /v1/keys.
 void addKeyRoutes(AdminRouter& router, Service& service);
+/// /v1/accounts.
+void addAccountRoutes(AdminRouter& router, Service& service);
 /// /v1/clients, /v1/explain, /v1/refusals, /v1/penalties, /v1/quotas, /v1/resets, /v1/bans and /v1/watches.
 void addClientRoutes(AdminRouter& router, Service& service);
 /// /v1/usage, /v1/stats and /v1/audit.

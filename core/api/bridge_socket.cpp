@@ -13,6 +13,7 @@ namespace {
 
 constexpr std::size_t maxUnacknowledgedBytes = 256 << 10;
 constexpr std::size_t usualAnswerBytes = 256;
+constexpr std::size_t largeRequestBytes = 64 << 10;
 
 QHostAddress toHostAddress(Address address) {
     if (address.isV4())
@@ -55,6 +56,10 @@ bool BridgeSocket::deliver(std::string request) {
         threw_ = true;
     }
     delivering_ = false;
+    if (read_ == request_.size() && read_ > largeRequestBytes) { // QHttpServer has its own copy by now.
+        std::string().swap(request_);
+        read_ = 0;
+    }
     return !threw_;
 }
 

@@ -7,6 +7,7 @@
 #include "core/service/fields.h"
 #include "core/service/quotas.h"
 #include "core/service/record_json.h"
+#include "core/service/resets.h"
 #include "core/stats/stats_json.h"
 
 #include <fmt/format.h>
@@ -99,10 +100,7 @@ void addBanRoutes(AdminRouter& router, Service& service) {
         return ApiAnswer::json(toJson(ban, nameOfClient(service, service.records(), ban.target)), 201);
     });
     router.add("DELETE", "/v1/bans/{id}", [&](const ApiRequest& request) {
-        const auto id = BanId::parse(request.parameter);
-        if (!id)
-            throw ServiceError(ServiceError::Kind::NotFound, "There is no ban " + inQuotes(request.parameter));
-        deleteBan(service, *id);
+        deleteBan(service, idIn<BanId>(request, "ban_3d00bfcb50c6455c"));
         return ApiAnswer::noContent();
     });
 }

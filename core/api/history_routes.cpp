@@ -105,8 +105,8 @@ ApiAnswer answerUsage(Service& service, const ApiRequest& request) {
         const PageQuery whole{.limit = std::numeric_limits<std::size_t>::max(), .search = paging.search};
         auto all = usageOf(service, query, whole);
         ApiAnswer answer{200, "text/csv; charset=utf-8", usageCsv(query, std::move(all.items))};
-        if (!all.missingNodes.empty())
-            answer.headers.emplace_back("X-Penstock-Missing-Nodes", printable(absl::StrJoin(all.missingNodes, ", ")));
+        if (!all.missingNodes.empty()) // Not X-Penstock-*: the server drops those from every backend's answer.
+            answer.headers.emplace_back("Missing-Nodes", printable(absl::StrJoin(all.missingNodes, ", ")));
         return answer;
     }
     const auto page = usageOf(service, query, paging);

@@ -47,6 +47,22 @@ QList<QSslCertificate> certificatesIn(const std::filesystem::path& file) {
     return certificates;
 }
 
+/// When a connection breaks before the answer, Qt sends the request again, a POST too, unless its body cannot be read
+/// again. An edit that was made would be made twice.
+class OneTimeBody final : public QIODevice {
+public:
+    explicit OneTimeBody(std::string bytes) : bytes_(std::move(bytes)) { open(ReadOnly | Unbuffered); }
+
+    qint64 size() const override { return std::ssize(bytes_); }
+    bool reset() override { return false; }
+
+private:
+    qint64 readData(char* into, qint64 room) override { return static_cast<qint64>(bytes_.copy(into, room, pos())); }
+    qint64 writeData(const char*, qint64) override { return -1; }
+
+    std::string bytes_;
+};
+
 int statusOf(const QNetworkReply& reply) {
     return reply.attribute(QNetworkRequest::HttpStatusCodeAttribute).toInt();
 }
@@ -74,12 +90,28 @@ void readError(AdminReply& reply, const std::string& url) {
         reply.faults = faultsIn(*faults);
 }
 
+std::vector<std::string> missingNodesIn(const QNetworkReply& answer, const json::value& body) {
+    std::vector<std::string> names;
+    json::error_code absent;
+    if (const auto* listed = body.find_pointer("/missing_nodes", absent); listed && listed->is_array())
+        for (const auto& name : listed->get_array())
+            if (name.is_string())
+                names.emplace_back(name.get_string());
+    for (const auto& name : answer.rawHeader("Missing-Nodes").split(','))
+        if (!name.isEmpty())
+            names.push_back(name.trimmed().toStdString());
+    return names;
+}
+
 AdminReply readReply(QNetworkReply& answer, const std::string& url) {
     // Qt's codes for an HTTP status start here. Those below are failures of the connection.
     const bool broken = answer.error() != QNetworkReply::NoError && answer.error() < QNetworkReply::ContentAccessDenied;
     if (broken || statusOf(answer) == 0) {
         const bool timedOut = answer.error() == QNetworkReply::OperationCanceledError;
-        const auto cause = timedOut ? "it did not answer in time" : answer.errorString().toStdString();
+        const auto cause = timedOut ? "it did not answer in time"
+                           : answer.error() == QNetworkReply::ContentReSendError
+                               ? "the connection broke, and the change may have been made all the same"
+                               : answer.errorString().toStdString();
         return {.code = "UNREACHABLE", .message = fmt::format("cannot reach {}: {}", url, cause)};
     }
 
@@ -89,6 +121,7 @@ AdminReply readReply(QNetworkReply& answer, const std::string& url) {
     json::error_code malformed;
     if (!reply.body.empty() && answer.rawHeader("Content-Type").startsWith("application/json"))
         reply.json = json::parse(reply.body, malformed);
+    reply.missingNodes = missingNodesIn(answer, reply.json);
     if (!succeeded(answer) || malformed)
         readError(reply, url);
     return reply;
@@ -129,6 +162,7 @@ void AdminCall::cancel() {
 
 struct AdminClient::Transport {
     QNetworkRequest prepare(const AdminRequest& request) const;
+    QNetworkReply* send(const AdminRequest& request);
 
     QUrl base;
     QNetworkRequest common;
@@ -149,7 +183,18 @@ QNetworkRequest AdminClient::Transport::prepare(const AdminRequest& request) con
                               request.contentType.empty() ? "application/json" : request.contentType.c_str());
     if (!request.ifMatch.empty())
         prepared.setRawHeader("If-Match", QByteArray::fromStdString(request.ifMatch));
+    if (!request.secretSeed.empty())
+        prepared.setRawHeader("Secret-Seed", QByteArray::fromStdString(request.secretSeed));
     return prepared;
+}
+
+QNetworkReply* AdminClient::Transport::send(const AdminRequest& request) {
+    if (request.method == "GET")
+        return manager.get(prepare(request));
+    auto* body = new OneTimeBody(request.json && request.body.empty() ? json::serialize(*request.json) : request.body);
+    auto* reply = manager.sendCustomRequest(prepare(request), request.method.c_str(), body);
+    body->setParent(reply);
+    return reply;
 }
 
 AdminClient::AdminClient(AdminEndpoint endpoint)
@@ -184,12 +229,8 @@ AdminClient::~AdminClient() = default;
 
 AdminCall AdminClient::send(const AdminRequest& request, QObject* context,
                             std::function<void(const AdminReply&)> done) {
-    const auto body = request.json && request.body.empty() ? QByteArray::fromStdString(json::serialize(*request.json))
-                                                           : QByteArray::fromStdString(request.body);
-    auto& manager = transport_->manager;
-    const auto prepared = transport_->prepare(request);
-    auto* reply = request.method == "GET" ? manager.get(prepared)
-                                          : manager.sendCustomRequest(prepared, request.method.c_str(), body);
+    auto* reply = transport_->send(request);
+
     if (request.sink) {
         QObject::connect(reply, &QNetworkReply::readyRead, context, [reply, sink = request.sink] {
             if (succeeded(*reply))

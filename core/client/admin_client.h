@@ -37,6 +37,7 @@ struct AdminRequest {
     std::chrono::seconds patience{30}; ///< The longest silence.
     /// Gets a successful answer's body piece by piece, instead of the reply. It must not throw.
     std::function<void(std::string_view)> sink;
+    std::string secretSeed; ///< An import's; see PendingImport.
 };
 
 /// `text`, escaped to be one segment of a path.
@@ -47,6 +48,8 @@ struct AdminReply {
     std::string body;
     boost::json::value json; ///< The body, if it is JSON.
     std::string etag;
+    /// The nodes whose part the figures lack, whether they came as JSON or CSV.
+    std::vector<std::string> missingNodes;
     std::string code;          ///< An error's, such as "NOT_FOUND"; "UNREACHABLE" if no answer came.
     std::string message;       ///< An error's cause, for people.
     std::vector<Fault> faults; ///< What was wrong with each field or line, if the engine said.

@@ -1,4 +1,4 @@
-foreach(script append beat charge keep_turn)
+foreach(script append beat charge drop_draft keep_turn)
   file(READ scripts/${script}.lua ${script})
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS scripts/${script}.lua)
   # Some are sent whole with each call, so their opening comments stay behind.
@@ -9,10 +9,9 @@ configure_file(scripts.h.in generated/core/cluster/scripts.h @ONLY)
 penstock_library(cluster
   SOURCES
     redis_decider.cpp charge_batch.cpp shared_counter.cpp redis_link.cpp redis_client.cpp redis_url.cpp usage_sync.cpp
-    figure_sums.cpp
-    shared_record.cpp merge.cpp record_log.cpp record_versions.cpp record_sync.cpp roster.cpp messenger.cpp
-    cluster_report.cpp
-    backlog.cpp gathering_group.cpp sharing_group.cpp penalty_sync.cpp heartbeat.cpp cluster.cpp
+    shared_record.cpp merge.cpp record_log.cpp record_sync.cpp reset_counters.cpp roster.cpp messenger.cpp backlog.cpp
+    figure_sums.cpp group_ledger.cpp gathering_group.cpp sharing_group.cpp penalty_sync.cpp heartbeat.cpp
+    cluster_report.cpp cluster.cpp
   PUBLIC Penstock::gate Penstock::service
   PRIVATE Boost::url OpenSSL::Crypto PkgConfig::hiredis spdlog::spdlog)
 target_include_directories(penstock_cluster PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)

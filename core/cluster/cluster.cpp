@@ -4,10 +4,10 @@
 #include "core/cluster/heartbeat.h"
 #include "core/cluster/penalty_sync.h"
 #include "core/cluster/redis_decider.h"
-#include "core/cluster/routine.h"
 #include "core/cluster/sharing_group.h"
 #include "core/policy/fault.h"
 #include "core/policy/text.h"
+#include "core/service/routine.h"
 #include "core/service/service.h"
 
 #include <spdlog/spdlog.h>
@@ -33,7 +33,7 @@ public:
         : service_(service), fallback_(options.fallback), server_(std::move(options.url)),
           redis_(server_, service.clock()), roster_(service.recordFile(), thisNode(service, options.gatePort)),
           messenger_(server_, redis_, health_, roster_, service.clock()),
-          records_(service, redis_, roster_.self().name), usage_(redis_, service.limiter(), service.clock()),
+          usage_(redis_, service.limiter(), service.clock()), records_(service, redis_, usage_, roster_),
           penalties_(service, messenger_), report_(service.notices()),
           heartbeat_({service, server_, health_, backlog_, roster_, messenger_, records_}), group_(*this) {
         messenger_.on<bool>(SharingGroup::editTopic, [this](bool) { keeper_.wake(); });
@@ -128,11 +128,15 @@ private:
 
     /// Whatever fails here is tried again at the next step.
     void keep() try {
-        // Records come first, so that no usage or penalty is passed on that a missed reset has cleared.
-        const auto keepUp = [this] {
+        const auto requireHealth = [this] {
             if (!health_.isHealthy()) // What this node remembers may now include debts, which are not for a refill.
                 throw StoreError(StoreState::Away, "has gone away");
-            records_.catchUp();
+        };
+        // Records come first, so that no usage or penalty is passed on that a missed reset has cleared. An empty Redis
+        // has no resets to tell of, and there quotas cannot wait for a million keys that every node has already.
+        const auto keepUp = [&] {
+            requireHealth();
+            records_.catchUp([&] { usage_.refill(UsageSync::Scope::Quotas, requireHealth); });
             penalties_.announce(backlog_.takeSteps());
         };
         keepUp();
@@ -168,15 +172,15 @@ private:
     }
 
     Service& service_;
-    Fallback fallback_;
+    OnStoreError fallback_;
     RedisServer server_;
     StoreHealth health_;
     Backlog backlog_{service_.limiter(), health_};
     RedisClient redis_;
     Roster roster_;
     Messenger messenger_;
-    RecordSync records_;
     UsageSync usage_;
+    RecordSync records_;
     PenaltySync penalties_;
     ClusterReport report_;
     Heartbeat heartbeat_;

@@ -1,8 +1,9 @@
 #pragma once
 
-#include "core/cluster/fallback.h"
 #include "core/cluster/redis_url.h"
 #include "core/gate/decider.h"
+
+#include <penstock/engine_options.h>
 
 namespace penstock {
 
@@ -10,7 +11,7 @@ class Service;
 
 struct ClusterOptions {
     RedisUrl url;
-    Fallback fallback = Fallback::Local;
+    OnStoreError fallback = OnStoreError::Local;
     std::uint16_t gatePort = 0; ///< With the machine's name, it is what admins know this node by.
 };
 

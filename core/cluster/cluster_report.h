@@ -1,9 +1,10 @@
 #pragma once
 
-#include "core/cluster/fallback.h"
 #include "core/cluster/roster.h"
 #include "core/service/notices.h"
 #include "core/stats/prometheus.h"
+
+#include <penstock/engine_options.h>
 
 namespace penstock {
 
@@ -11,7 +12,7 @@ namespace penstock {
 struct ClusterView {
     WallTime now;
     std::string url;
-    Fallback fallback;
+    OnStoreError fallback;
     std::optional<StoreError> failure;
     bool isEvicting;
     std::uint64_t fallbacks;

@@ -73,6 +73,11 @@ struct Fields<RefusalQuery> {
 };
 
 template <>
+struct Fields<Stint> {
+    static auto of(auto& it) { return std::tie(it.id, it.requests); }
+};
+
+template <>
 struct Fields<LedgerRow> {
     static auto of(auto& it) {
         return std::tie(it.hour, it.account.value, it.key.value, it.admitted, it.cost, it.refused);

@@ -4,30 +4,7 @@
 #include "core/cluster/figure_sums.h"
 #include "core/service/service.h"
 
-#include <set>
-
 namespace penstock {
-
-struct GatheringGroup::LedgerQuestion {
-    LedgerScan scan;
-    std::optional<std::chrono::hours> step;
-    std::size_t mostRows = 0; ///< It stops at the first account after that many.
-};
-
-struct GatheringGroup::LedgerPart {
-    std::vector<LedgerRow> rows;
-    std::optional<AccountId> next;
-};
-
-template <>
-struct wire::Fields<GatheringGroup::LedgerQuestion> {
-    static auto of(auto& it) { return std::tie(it.scan, it.step, it.mostRows); }
-};
-
-template <>
-struct wire::Fields<GatheringGroup::LedgerPart> {
-    static auto of(auto& it) { return std::tie(it.rows, it.next); }
-};
 
 namespace {
 
@@ -36,21 +13,16 @@ constexpr std::size_t spareSeries = 20;
 constexpr std::size_t spareClients = 1000;
 constexpr std::size_t allClients = std::numeric_limits<std::uint32_t>::max();
 
-/// As SQLite sorts them.
-std::int64_t rankOf(AccountId account) {
-    return static_cast<std::int64_t>(account.value);
-}
-
 } // namespace
 
-GatheringGroup::GatheringGroup(Service& service, Messenger& messenger) : Group(service), messenger_(messenger) {
+GatheringGroup::GatheringGroup(Service& service, Messenger& messenger)
+    : Group(service), messenger_(messenger), ledger_(service, messenger) {
     messenger.on<SeriesQuery>("series", [this](const auto& query) { return Group::series(query).figures; });
     messenger.on<ClientQuery>("clients", [this](const auto& query) { return Group::clients(query).figures; });
     messenger.on<ClientId>("activity", [this](const auto& client) { return Group::activityOf(client).figures; });
     messenger.on<RefusalQuery>("refusals", [this](const auto& query) { return Group::refusals(query).figures; });
     messenger.on<ClientId>("watch", [this](const auto& client) { return Group::watch(client); });
     messenger.on<ClientId>("unwatch", [this](const auto& client) { Group::unwatch(client); });
-    messenger.on<LedgerQuestion>("ledger", [this](const auto& question) { return ledgerPart(question); });
     messenger.on<std::vector<KeyId>>("last use", [this](const auto& keys) { return Group::lastUse(keys); });
 }
 
@@ -123,55 +95,9 @@ void GatheringGroup::unwatch(const ClientId& client) {
     messenger_.tell("unwatch", client);
 }
 
-GatheringGroup::LedgerPart GatheringGroup::ledgerPart(const LedgerQuestion& question) {
-    const bool byAccount = question.scan.order == LedgerScan::Order::ByAccount;
-    LedgerPart part;
-    std::map<std::tuple<AccountId, KeyId, WallTime>, LedgerRow> sums;
-    AccountId current;
-    Group::scanLedger(question.scan, question.step, [&](const LedgerRow& row) {
-        if (byAccount && std::exchange(current, row.account) != row.account && sums.size() >= question.mostRows) {
-            part.next = row.account;
-            return false;
-        }
-        const LedgerRow place{question.step ? row.hour - row.hour.time_since_epoch() % *question.step : WallTime(),
-                              byAccount ? row.account : AccountId(), byAccount ? row.key : KeyId()};
-        LedgerRow& sum = sums.try_emplace({place.account, place.key, place.hour}, place).first->second;
-        sum.admitted += row.admitted;
-        sum.cost += row.cost;
-        sum.refused += row.refused;
-        return true;
-    });
-    for (const auto& entry : sums)
-        part.rows.push_back(entry.second);
-    return part;
-}
-
 MissingNodes GatheringGroup::scanLedger(const LedgerScan& scan, std::optional<std::chrono::hours> step,
                                         const LedgerVisitor& visit) {
-    constexpr std::size_t mostRowsInAnswer = 32'000;
-    std::set<std::string> missing;
-    for (LedgerQuestion question{scan, step, 2000};;
-         question.mostRows = std::min(2 * question.mostRows, mostRowsInAnswer)) {
-        auto parts = messenger_.ask<LedgerPart>("ledger", question, scan.range.from, std::chrono::minutes(1));
-        missing.insert(parts.missing.begin(), parts.missing.end());
-        parts.figures.push_back(ledgerPart(question));
-
-        // Accounts are whole only up to where the first node stopped.
-        std::optional<AccountId> next;
-        std::vector<LedgerRow> rows;
-        for (const LedgerPart& part : parts.figures) {
-            if (part.next && (!next || rankOf(*part.next) < rankOf(*next)))
-                next = part.next;
-            rows.insert(rows.end(), part.rows.begin(), part.rows.end());
-        }
-        std::erase_if(rows, [&](const LedgerRow& row) { return next && rankOf(row.account) >= rankOf(*next); });
-        std::sort(rows.begin(), rows.end(), [](const LedgerRow& a, const LedgerRow& b) {
-            return std::pair(rankOf(a.account), a.hour) < std::pair(rankOf(b.account), b.hour);
-        });
-        if (!std::all_of(rows.begin(), rows.end(), visit) || !next)
-            return {missing.begin(), missing.end()};
-        question.scan.firstAccount = next;
-    }
+    return ledger_.scan(scan, step, visit);
 }
 
 std::vector<std::optional<WallTime>> GatheringGroup::lastUse(std::span<const KeyId> keys) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/cluster/group_ledger.h"
 #include "core/cluster/messenger.h"
 
 namespace penstock {
@@ -19,15 +20,12 @@ public:
                             const LedgerVisitor& visit) override;
     std::vector<std::optional<WallTime>> lastUse(std::span<const KeyId> keys) override;
 
-    struct LedgerQuestion;
-    struct LedgerPart;
-
 private:
-    LedgerPart ledgerPart(const LedgerQuestion& question);
     /// Statistics of clients go back this far, so a node that left earlier is not missed.
     WallTime anHourAgo() const;
 
     Messenger& messenger_;
+    GroupLedger ledger_;
 };
 
 } // namespace penstock

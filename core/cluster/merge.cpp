@@ -11,8 +11,12 @@
 namespace penstock {
 namespace {
 
+Change changeIn(const std::string& name, const std::string& value) {
+    return SharedRecord{name, 0, value}.asChange();
+}
+
 PolicyRevision policyIn(const std::string& value) {
-    return parseChange(value).policy.value();
+    return changeIn(std::string(SharedRecord::policyName), value).policy.value();
 }
 
 bool isUntouched(const PolicyRevision& policy) {
@@ -20,7 +24,7 @@ bool isUntouched(const PolicyRevision& policy) {
 }
 
 std::string describeRecord(const std::string& name, const std::string& value) {
-    const Change change = parseChange(value);
+    const Change change = changeIn(name, value);
     if (!change.keys.empty())
         return fmt::format("The key {} ({})", inQuotes(change.keys.front().name), name);
     if (!change.accounts.empty())
@@ -91,12 +95,30 @@ private:
         const auto* theirs = inGroup(name);
         if (theirs && !mine.editedAlone && mine.version == theirs->version && mine.value == theirs->value)
             return; // Nearly all are so, and they need no third copy.
-        const bool mineWins = !theirs || (!theirs->isDeleted() && (mine.value.empty() || outranks(mine, *theirs)));
-        chosen_[name] = mineWins ? offered(name, mine) : *theirs;
+        const SharedRecord offer = offered(name, mine);
+        if (offer.isReset())
+            return chooseReset(offer, mine, theirs);
+        const bool mineWins = !theirs || (!theirs->isDeleted() && (offer.isDeleted() || outranks(mine, *theirs)));
+        chosen_[name] = mineWins ? offer : *theirs;
         merged_.contributed += mineWins && mine.editedAlone;
-        if (!mineWins && mine.editedAlone && mine.value != theirs->value)
+        if (!mineWins && mine.editedAlone && !offer.isDeleted() && mine.value != theirs->value)
             note("{} was {} in the group, so this node's version of it was set aside.",
                  describeRecord(name, mine.value), theirs->isDeleted() ? "deleted" : "also changed");
+    }
+
+    /// The later of two resets does all that the earlier did, so they never conflict.
+    void chooseReset(const SharedRecord& offer, const OwnRecord& mine, const SharedRecord* theirs) {
+        const Reset reset = offer.asChange().resets.at(0);
+        if (theirs && theirs->asChange().resets.at(0).at >= reset.at) {
+            chosen_[offer.name] = *theirs;
+            return;
+        }
+        chosen_[offer.name] = theirs ? edited(offer.name, offer.value) : offer;
+        // What a folder reset before it first joined were counts of its own, and not the group's.
+        if (mine.editedAlone && own_.at(std::string(SharedRecord::policyName)).version) {
+            merged_.resets.push_back(reset);
+            ++merged_.contributed;
+        }
     }
 
     void choosePolicy() {
@@ -158,22 +180,27 @@ private:
         addMissingTiers(all);
     }
 
-    void drop(const std::string& name) { chosen_[name] = edited(name, ""); }
+    void drop(const auto& deleted) {
+        auto record = SharedRecord::of(deleted);
+        chosen_[record.name] = edited(record.name, std::move(record.value));
+    }
 
     bool isDropped(const std::string& name) const { return chosen_.contains(name) && chosen_.at(name).isDeleted(); }
 
     void dropOrphans(Change& all) {
-        const absl::flat_hash_set<AccountId> deleted(all.deletedAccounts.begin(), all.deletedAccounts.end());
+        absl::flat_hash_set<AccountId> deleted;
+        for (const DeletedAccount& account : all.deletedAccounts)
+            deleted.insert(account.id);
         std::erase_if(all.keys, [&](const Key& key) {
             if (!deleted.contains(key.account))
                 return false;
             note("The key {} ({}) was deleted, since its account was.", inQuotes(key.name), key.id.text());
-            drop(key.id.text());
+            drop(DeletedKey::of(key));
             return true;
         });
         for (const Ban& ban : all.bans)
             if (ban.target.account() && deleted.contains(*ban.target.account()))
-                drop(ban.id.text());
+                drop(ban.id);
     }
 
     void dropSecondUsesOfSecrets(const Change& all) {
@@ -193,10 +220,13 @@ private:
                 continue;
             note("The key {} ({}) has the same secret as the group's {}, which replaced it.", inQuotes(key.name),
                  key.id.text(), first->second->id.text());
-            drop(key.id.text());
-            if (--keyCounts[key.account] == 0 && !inGroup(key.account.text()))
-                drop(key.account.text());
+            drop(DeletedKey::of(key));
+            --keyCounts[key.account];
         }
+        for (const Account& account : all.accounts)
+            if (const auto keys = keyCounts.find(account.id);
+                keys != keyCounts.end() && keys->second == 0 && !inGroup(account.id.text()))
+                drop(DeletedAccount::of(account));
     }
 
     void addMissingTiers(Change& all) {
@@ -225,9 +255,7 @@ private:
         const auto mine = own_.find(record.name);
         const bool isKnown = mine != own_.end();
         const bool isNews = !isKnown || mine->second.editedAlone || mine->second.version != record.version;
-        const bool differs = isKnown ? mine->second.value != record.value : !record.isDeleted();
-        // A second reset of one client differs from the first only in its version.
-        const bool apply = differs || (isNews && SharedRecord::resetNamed(record.name));
+        const bool apply = !isKnown || mine->second.value != record.value;
         if (const bool send = groupLacks(record); send || apply || isNews)
             merged_.steps.push_back({std::move(record), send, apply});
     }

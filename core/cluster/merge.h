@@ -7,7 +7,7 @@ namespace penstock {
 
 /// One of this node's records, as it is now.
 struct OwnRecord {
-    std::string value;                   ///< Empty if it is deleted.
+    std::string value;
     std::optional<std::int64_t> version; ///< When it was last the same as the group's; none if it never was.
     bool editedAlone = false;            ///< It has been made, changed or deleted since, away from the group.
 };
@@ -24,6 +24,7 @@ struct Merged {
 
     std::vector<Step> steps;     ///< The policy first, then accounts before their keys.
     std::size_t contributed = 0; ///< Of this node's own edits, those that the group gets.
+    std::vector<Reset> resets;   ///< Those that it made while it was away, which the group's counters still lack.
     /// A sentence for each case in which one side's data gave way to the other's.
     std::vector<std::string> conflicts;
 };

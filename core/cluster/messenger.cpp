@@ -1,7 +1,5 @@
 #include "core/cluster/messenger.h"
 
-#include <boost/json/parse.hpp>
-#include <boost/json/serialize.hpp>
 #include <spdlog/spdlog.h>
 
 #include <future>
@@ -55,7 +53,7 @@ std::int64_t Messenger::broadcast(Message message) {
 std::int64_t Messenger::publish(const std::string& channel, Message message) try {
     message.fromNode = roster_.self().id;
     message.replyTo = mine_;
-    return sender_.call({"PUBLISH", channel, boost::json::serialize(wire::pack(message))}).number - 1;
+    return sender_.call({"PUBLISH", channel, wire::toText(message)}).number - 1;
 } catch (const StoreError&) {
     return 0; // The heartbeat reports it.
 }
@@ -102,7 +100,7 @@ MissingNodes Messenger::gather(Message question, WallTime since, Duration patien
 }
 
 void Messenger::receive(const std::string& text) try {
-    auto message = wire::unpack<Message>(boost::json::parse(text));
+    auto message = wire::fromText<Message>(text);
     if (message.replyTo == mine_)
         return;
     if (message.topic.empty()) {

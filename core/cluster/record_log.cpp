@@ -1,78 +1,151 @@
 #include "core/cluster/record_log.h"
 
+#include "core/cluster/record_fields.h"
 #include "core/cluster/scripts.h"
 #include "core/cluster/shared_counter.h"
-#include "core/cluster/wire.h"
 
-#include <boost/json/parse.hpp>
-#include <boost/json/serialize.hpp>
+#include <absl/strings/numbers.h>
+#include <absl/strings/str_split.h>
+#include <fmt/compile.h>
 #include <spdlog/spdlog.h>
 
+#include <thread>
+
 namespace penstock {
+namespace {
 
-template <>
-struct wire::Fields<SharedRecord> {
-    static auto of(auto& record) { return std::tie(record.name, record.version, record.value); }
+/// Its records are in `lines`, or else in that many parts.
+struct StoredEntry {
+    RecordLog::Position leadsTo;
+    std::optional<AuditEntry> audit;
+    std::string lines;
+    std::string stem;
+    std::size_t parts = 0;
 };
 
-template <>
-struct wire::Fields<AuditEntry> {
-    static auto of(auto& entry) {
-        return std::tie(entry.action, entry.target, entry.summary, entry.before, entry.after, entry.at);
-    }
-};
+} // namespace
 
 template <>
-struct wire::Fields<RecordLog::Entry> {
-    static auto of(auto& entry) { return std::tie(entry.records, entry.audit, entry.leadsTo); }
+struct wire::Fields<StoredEntry> {
+    static auto of(auto& it) { return std::tie(it.leadsTo, it.audit, it.lines, it.stem, it.parts); }
 };
 
 namespace {
 
 constexpr std::string_view positionField = "#position";
+/// The field of the last part of a change that is not committed; otherwise empty.
+constexpr std::string_view draftField = "#draft";
+/// A hundred of these, a page of readAll(), take Redis a few milliseconds.
+constexpr std::size_t partBytes = 64 << 10;
 constexpr std::string_view entryMilliseconds = "120000";
 constexpr std::string_view turnMilliseconds = "3000";
 constexpr std::chrono::seconds longestWaitForTurn(30);
 
+std::vector<std::string_view> linesOf(std::string_view text) {
+    std::vector<std::string_view> lines;
+    for (const auto line : absl::StrSplit(absl::string_view(text.data(), text.size()), '\n', absl::SkipEmpty()))
+        lines.emplace_back(line.data(), line.size());
+    return lines;
+}
+
+/// A record may be in several parts, and in a field of its own.
+void takeLines(std::string_view text, SharedRecords& records) {
+    for (const auto line : linesOf(text)) {
+        std::vector<std::string> cells = absl::StrSplit(absl::string_view(line.data(), line.size()), '\t');
+        SharedRecord record{cells.front(), 0, std::move(cells.back())};
+        if (cells.size() != 3 || !absl::SimpleAtoi(cells[1], &record.version))
+            throw StoreError(StoreState::Unusable, "holds a record that this version of Penstock cannot read");
+        if (const auto [kept, isNew] = records.try_emplace(record.name); isNew || record.supersedes(kept->second))
+            kept->second = std::move(record);
+    }
+}
+
+[[noreturn]] void throwRecordsMoved() {
+    throw StoreError(StoreState::Away, "has just lost or changed its records");
+}
+
 } // namespace
 
 RecordLog::Position RecordLog::position() {
-    return redis_.call({"HGET", redis_.key("records"), positionField}).text;
+    const auto key = redis_.key("records");
+    const Reply head = redis_.call({"HMGET", key, positionField, draftField});
+    if (!head.items.at(1).text.empty())
+        redis_.call({"EVAL", scripts::dropDraft, "2", key, redis_.key("turn"), holder_});
+    return head.items[0].text;
 }
 
 std::optional<RecordLog::Entry> RecordLog::entryAfter(const Position& position) {
-    const Reply entry = redis_.call({"GET", redis_.key("after:" + position)});
-    return entry.isNil ? std::nullopt : std::optional(wire::unpack<Entry>(boost::json::parse(entry.text)));
+    const Reply text = redis_.call({"GET", redis_.key("after:" + position)});
+    if (text.isNil)
+        return std::nullopt;
+    auto stored = wire::fromText<StoredEntry>(text.text);
+    Entry entry{.audit = std::move(stored.audit), .leadsTo = stored.leadsTo};
+    takeLines(stored.lines, entry.records);
+    for (std::size_t number = 1; number <= stored.parts; ++number) {
+        const Reply part = redis_.call({"HGET", redis_.key("records"), stored.stem + std::to_string(number)});
+        if (part.isNil)
+            return std::nullopt;
+        takeLines(part.text, entry.records);
+    }
+    return entry;
 }
 
-SharedRecords RecordLog::readAll() {
+SharedRecords RecordLog::readAll(const Position& position) {
     SharedRecords records;
     const auto key = redis_.key("records");
-    redis_.scan({"HSCAN", key}, {"COUNT", "1000"}, [&](std::vector<Reply>& fields) {
-        for (std::size_t i = 0; i + 1 < fields.size(); i += 2) {
-            const std::string& name = fields[i].text;
-            const std::string& stored = fields[i + 1].text;
-            if (name != positionField)
-                records[name] = {name, std::stoll(stored), stored.substr(stored.find(' ') + 1)};
-        }
+    redis_.scan({"HSCAN", key}, {"COUNT", "100"}, [&](std::vector<Reply>& fields) {
+        for (std::size_t i = 0; i + 1 < fields.size(); i += 2)
+            if (!fields[i].text.starts_with('#'))
+                takeLines(fields[i + 1].text, records);
     });
+    const Reply head = redis_.call({"HMGET", key, positionField, draftField});
+    if (head.items.at(0).text != position || !head.items.at(1).text.empty())
+        throwRecordsMoved();
     return records;
 }
 
-std::optional<RecordLog::Position> RecordLog::append(const Position& from, Entry entry,
-                                                     std::span<const std::string> resetCounters) {
-    entry.leadsTo = formatId("", randomBits());
-    std::vector<std::string> words{std::to_string(2 + resetCounters.size()), redis_.key("records"),
-                                   redis_.key("after:" + from)};
-    words.insert(words.end(), resetCounters.begin(), resetCounters.end());
-    words.insert(words.end(), {from, entry.leadsTo, boost::json::serialize(wire::pack(entry)),
-                               std::string(entryMilliseconds), SharedCounter::resetMark()});
-    for (const SharedRecord& record : entry.records)
-        words.insert(words.end(), {record.name, fmt::format("{} {}", record.version, record.value)});
+void RecordLog::Draft::add(const SharedRecord& record) {
+    if (unsent_.size() >= partBytes)
+        sendPart();
+    unsent_.append(record.name).append(fmt::format(FMT_COMPILE("\t{}\t"), record.version)).append(record.value) += '\n';
+}
 
-    std::vector<std::string_view> command{"EVAL", scripts::append};
-    command.insert(command.end(), words.begin(), words.end());
-    return redis_.call(command).number == 1 ? std::optional(entry.leadsTo) : std::nullopt;
+void RecordLog::Draft::sendPart() {
+    const auto field = stem_ + std::to_string(parts_ + 1);
+    write({}, "", std::array<std::string_view, 4>{draftField, field, field, unsent_});
+    ++parts_;
+    unsent_.clear();
+}
+
+void RecordLog::Draft::commit(const Position& to, const std::optional<AuditEntry>& audit,
+                              std::span<const std::string> resetCounters) {
+    if (parts_ > 0)
+        sendPart();
+    std::vector<std::string_view> fields{positionField, to, draftField, ""};
+    for (const auto line : linesOf(unsent_))
+        fields.insert(fields.end(), {line.substr(0, line.find('\t')), line});
+    std::vector keys{redis_.key("after:" + from_)};
+    keys.insert(keys.end(), resetCounters.begin(), resetCounters.end());
+    try {
+        write(keys, wire::toText(StoredEntry{to, audit, unsent_, stem_, parts_}), fields);
+    } catch (const StoreError& error) {
+        throw StoreError(error.state(),
+                         error.what() + std::string(", and may yet have taken it: look before you try again"));
+    }
+}
+
+void RecordLog::Draft::write(std::span<const std::string> keys, std::string_view entry,
+                             std::span<const std::string_view> fields) {
+    const auto keyCount = std::to_string(1 + keys.size());
+    const auto records = redis_.key("records");
+    const auto lastPart = parts_ > 0 ? stem_ + std::to_string(parts_) : "";
+    const auto mark = SharedCounter::resetMark();
+    std::vector<std::string_view> command{"EVAL", scripts::append, keyCount, records};
+    command.insert(command.end(), keys.begin(), keys.end());
+    command.insert(command.end(), {from_, lastPart, entry, entryMilliseconds, mark});
+    command.insert(command.end(), fields.begin(), fields.end());
+    if (redis_.call(command).number != 1)
+        throwRecordsMoved();
 }
 
 RecordLog::Turn::Turn(RecordLog& log) : log_(log) {

@@ -6,26 +6,49 @@
 namespace penstock {
 
 /// The records in Redis. They are one hash, so that Redis can only lose all of them at once, and that is noticed.
-/// Each write gives the hash a new random position and leaves, for a while, an entry that leads from the old one.
-/// A node that finds no such path from its own position compares everything. Calls wait, and throw StoreError.
+/// Each change gives the hash a new random position and leaves, for a while, an entry that leads from the old one.
+/// A node that finds no such path from its own position compares everything.
+/// For one thread at a time. Calls wait, and throw StoreError.
 class RecordLog {
 public:
     using Position = std::string; ///< Empty while Redis has no records.
-    static constexpr std::size_t mostRecordsInEntry = 500;
 
     struct Entry {
-        std::vector<SharedRecord> records;
+        SharedRecords records;
         std::optional<AuditEntry> audit;
         Position leadsTo;
     };
 
     explicit RecordLog(RedisClient& redis) : redis_(redis) {}
 
+    /// It also clears away any draft whose writer has given up or died.
     Position position();
     std::optional<Entry> entryAfter(const Position& position);
-    SharedRecords readAll();
-    /// Writes the entry, and marks those counters as reset, in one step. Empty if the position is not `from`.
-    std::optional<Position> append(const Position& from, Entry entry, std::span<const std::string> resetCounters = {});
+    /// This and a Draft need the turn, and the position() that was read in it.
+    SharedRecords readAll(const Position& position);
+
+    /// A change of any size, which other nodes see whole or not at all. A small one puts each record in a field of its
+    /// own. A large one goes ahead in parts, a field to each, which mean nothing until commit() moves the position.
+    class Draft {
+    public:
+        Draft(RecordLog& log, Position from) : redis_(log.redis_), from_(std::move(from)) {}
+
+        void add(const SharedRecord& record);
+        /// Marks those counters as reset in the same step.
+        void commit(const Position& to, const std::optional<AuditEntry>& audit = {},
+                    std::span<const std::string> resetCounters = {});
+        static Position newPosition() { return formatId("", randomBits()); }
+
+    private:
+        void sendPart();
+        void write(std::span<const std::string> keys, std::string_view entry, std::span<const std::string_view> fields);
+
+        RedisClient& redis_;
+        Position from_;
+        std::string stem_ = formatId("+", randomBits()) + ':'; ///< With its number from 1, a part's field.
+        std::size_t parts_ = 0;
+        std::string unsent_; ///< A line for each record.
+    };
 
     /// The right to write, which one node has at a time. That of a node that dies lapses within seconds.
     class Turn {

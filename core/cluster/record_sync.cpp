@@ -1,5 +1,6 @@
 #include "core/cluster/record_sync.h"
 
+#include "core/cluster/reset_counters.h"
 #include "core/policy/text.h"
 #include "core/service/service.h"
 
@@ -20,132 +21,173 @@ std::filesystem::path keepCopyOfRecords(Service& service) {
     return path;
 }
 
+void forEachOwnRecord(const Records& records, const SharedRecord::Visitor& visit) {
+    const auto add = [&](const auto& item) { visit(SharedRecord::of(item)); };
+    records.forEachAccount(Records::Detail::Whole, add);
+    records.forEachKey(Records::Detail::Whole, add);
+    Change rest = records.deletions();
+    rest.policy = records.policy(records.latestRevision());
+    rest.bans = records.bans();
+    rest.resets = records.resetsAfter(0);
+    SharedRecord::forEachIn(rest, visit);
+}
+
+OwnRecords ownRecordsIn(const Records& records) {
+    OwnRecords own;
+    forEachOwnRecord(records, [&](SharedRecord record) {
+        const auto agreed = records.versionOf(record.name);
+        const bool editedAlone = !agreed || agreed->digest != record.agreed().digest;
+        own[record.name] = {std::move(record.value), agreed ? std::optional(agreed->version) : std::nullopt,
+                            editedAlone};
+    });
+    return own;
+}
+
 } // namespace
 
-RecordSync::RecordSync(Service& service, RedisClient& redis, std::string nodeName)
-    : service_(service), nodeName_(std::move(nodeName)), log_(redis), versions_(service.recordFile()) {}
+RecordSync::RecordSync(Service& service, RedisClient& redis, UsageSync& usage, const Roster& roster)
+    : service_(service), redis_(redis), usage_(usage), roster_(roster), log_(redis) {}
 
-void RecordSync::catchUp() {
+void RecordSync::catchUp(const std::function<void()>& beforeRefill) {
     const std::lock_guard lock(mutex_);
-    if (follow())
+    const auto present = log_.position();
+    if (followTo(present))
         return;
-    const RecordLog::Turn turn(log_);
-    reconcile();
-    malloc_trim(0); // It held every record, twice.
+    if (beforeRefill && present.empty() && !ownPosition().empty())
+        beforeRefill();
+
+    std::optional<RecordLog::Turn> turn(log_);
+    auto change = mend();
+    turn.reset();
+    if (change) {
+        service_.applyShared(*change);
+        change.reset();
+        malloc_trim(0); // It held every record, twice.
+    }
 }
 
 void RecordSync::inTurn(const std::function<void()>& edit) {
     const std::lock_guard lock(mutex_);
     const RecordLog::Turn turn(log_);
-    if (!follow())
-        reconcile();
-    // If the edit fails once Redis has it, this node reads it from the log as the others do.
-    written_.reset();
-    edit();
-    if (const auto written = std::exchange(written_, std::nullopt)) {
-        versions_.note(written->records);
-        position_ = written->position;
-    }
-}
-
-void RecordSync::share(const Change& change, std::span<const std::string> resetCounters) {
-    auto records = SharedRecord::allIn(change);
-    versions_.stamp(records, service_.now().wall);
+    if (const auto change = mend())
+        service_.applyShared(*change);
+    editIsShared_ = false;
     try {
-        send(*position_, records, change.audit, resetCounters,
-             [this](RecordLog::Position position) { written_ = Written{.position = std::move(position)}; });
-        written_->records = std::move(records);
-    } catch (const StoreError& error) {
-        if (!written_)
-            throw StoreError(error.state(),
-                             error.what() + std::string(", and may yet have taken it: look before you try again"));
-        // Others have a part of it already, so it goes ahead. The rest follows when records are next compared.
-        spdlog::warn("A large change is only partly shared so far: Redis {}", error.what());
-        written_ = Written();
+        edit();
+    } catch (const StorageError& error) {
+        if (!editIsShared_)
+            throw;
+        throw StorageError(
+            fmt::format("{}. The other nodes have made the change, and this one will once it can", error.what()));
     }
 }
 
-void RecordSync::send(RecordLog::Position from, std::span<const SharedRecord> records,
-                      const std::optional<AuditEntry>& audit, std::span<const std::string> resetCounters,
-                      const std::function<void(RecordLog::Position)>& sent) {
-    do {
-        const auto some = records.first(std::min(records.size(), RecordLog::mostRecordsInEntry));
-        records = records.subspan(some.size());
-        const auto to = log_.append(from, {{some.begin(), some.end()}, records.empty() ? audit : std::nullopt},
-                                    std::exchange(resetCounters, {}));
-        if (!to)
-            throw StoreError(StoreState::Away, "has just lost or changed its records");
-        from = *to;
-        sent(from);
-    } while (!records.empty());
+Agreement RecordSync::share(const Change& change) {
+    const auto records = service_.records();
+    const auto now = service_.now().wall.time_since_epoch().count();
+    Agreement agreement{RecordLog::Draft::newPosition()};
+    RecordLog::Draft draft(log_, records.groupPosition());
+    SharedRecord::forEachIn(change, [&](SharedRecord record) {
+        record.version = std::max(now, records.versionOf(record.name).value_or(RecordVersion()).version + 1);
+        draft.add(record);
+        agreement.versions.push_back(record.agreed());
+    });
+    draft.commit(agreement.position, change.audit, keysClearedBy(change.resets));
+    editIsShared_ = true;
+    return agreement;
 }
 
-bool RecordSync::follow() {
-    if (!position_)
+RecordLog::Position RecordSync::ownPosition() const {
+    return service_.records().groupPosition();
+}
+
+bool RecordSync::followTo(const RecordLog::Position& present) {
+    auto reached = ownPosition();
+    if (reached.empty() || present.empty())
         return false;
-    const auto present = log_.position();
-    // The entries of a large change are applied together, since putting each in force copies much of the key index.
-    SharedRecords gathered;
-    for (auto reached = *position_; reached != present;) {
-        auto entry = present.empty() ? std::nullopt : log_.entryAfter(reached);
+    while (reached != present) {
+        auto entry = log_.entryAfter(reached);
         if (!entry)
             return false;
         reached = entry->leadsTo;
-        for (SharedRecord& record : entry->records)
-            gathered[record.name] = record;
-        if (!entry->audit && reached != present)
-            continue;
-        std::vector<SharedRecord> records;
-        for (auto& named : std::exchange(gathered, {}))
-            records.push_back(std::move(named.second));
-        apply(records, std::move(entry->audit));
-        versions_.note(records);
-        position_ = reached;
+        Change change{.audit = std::move(entry->audit), .agreement = Agreement{reached}};
+        for (const auto& named : std::exchange(entry->records, {})) {
+            named.second.addTo(change);
+            change.agreement->versions.push_back(named.second.agreed());
+        }
+        service_.applyShared(change);
     }
     return true;
 }
 
-void RecordSync::apply(std::span<const SharedRecord> records, std::optional<AuditEntry> audit) {
-    Change change{.audit = std::move(audit)};
-    for (const SharedRecord& record : records)
-        record.addTo(change);
-    if (change != Change())
-        service_.applyShared(change);
+std::optional<Change> RecordSync::mend() {
+    const auto present = log_.position();
+    if (followTo(present))
+        return std::nullopt;
+    if (!present.empty() || ownPosition().empty())
+        return reconcile(present);
+    refill();
+    return std::nullopt;
 }
 
-void RecordSync::reconcile() {
-    const bool hadJoined = position_.has_value();
-    auto position = log_.position();
-    const bool wasEmpty = position.empty();
-    Merged merged = merge(versions_.compare(service_.records()), log_.readAll(), service_.now().wall);
-    std::vector<SharedRecord> all;
-    std::vector<SharedRecord> toSend;
-    std::vector<SharedRecord> toApply;
-    for (Merged::Step& step : merged.steps) {
-        if (step.send)
-            toSend.push_back(step.record);
-        if (step.apply)
-            toApply.push_back(step.record);
-        all.push_back(std::move(step.record));
+/// It puts the old position back too, so the nodes that had reached it have nothing to do.
+void RecordSync::refill() {
+    const auto records = service_.records();
+    RecordLog::Draft draft(log_, "");
+    std::int64_t count = 0;
+    forEachOwnRecord(records, [&](SharedRecord record) {
+        record.version = records.versionOf(record.name).value().version;
+        draft.add(record);
+        ++count;
+    });
+    draft.commit(records.groupPosition());
+    spdlog::warn("Redis had lost {}, which this node has put back", counted(count, "record"));
+}
+
+Change RecordSync::reconcile(const RecordLog::Position& present) {
+    const Merged merged = merge(ownRecordsIn(service_.records()), log_.readAll(present), service_.now().wall);
+    // Its own resets are made again, since finding their counters brings the group's counts into memory.
+    Change change{.resets = merged.resets, .agreement = Agreement{present}};
+    RecordLog::Draft draft(log_, present);
+    std::int64_t sent = 0;
+    std::size_t taken = 0;
+    for (const auto& [record, send, apply] : merged.steps) {
+        if (send)
+            draft.add(record);
+        if (apply)
+            record.addTo(change);
+        sent += send;
+        taken += apply;
+        change.agreement->versions.push_back(record.agreed());
     }
 
-    const bool tellsOthers = !wasEmpty && (merged.contributed > 0 || !merged.conflicts.empty());
-    const auto audit = tellsOthers || !toApply.empty() ? std::optional(report(merged, toApply.size())) : std::nullopt;
-    if (!toSend.empty())
-        send(position, toSend, tellsOthers ? audit : std::nullopt, {},
-             [&](RecordLog::Position reached) { position = std::move(reached); });
-    apply(toApply, audit);
-    versions_.note(all);
-    position_ = position;
-    if (hadJoined && !toSend.empty())
-        spdlog::warn("Redis had lost {}, which this node has put back", counted(std::ssize(toSend), "record"));
+    const bool tellsOthers = !present.empty() && (merged.contributed > 0 || !merged.conflicts.empty());
+    if (tellsOthers || taken > 0)
+        change.audit = report(merged, taken);
+    if (sent > 0) {
+        change.agreement->position = RecordLog::Draft::newPosition();
+        draft.commit(change.agreement->position, tellsOthers ? change.audit : std::nullopt,
+                     keysClearedBy(merged.resets));
+        if (!ownPosition().empty())
+            spdlog::warn("Redis had lost {}, which this node has put back", counted(sent, "record"));
+    }
+    return change;
+}
+
+std::vector<std::string> RecordSync::keysClearedBy(std::span<const Reset> resets) {
+    std::vector<std::string> keys;
+    for (const Reset& reset : resets)
+        for (const CounterName& counter : countersClearedBy(reset, service_, usage_))
+            counter.appendTo(keys.emplace_back(redis_.url().prefix));
+    return keys;
 }
 
 AuditEntry RecordSync::report(const Merged& merged, std::size_t taken) {
-    const auto summary = fmt::format("The node {} joined: it took {} from the group and brought {}", nodeName_,
+    const auto nodeName = roster_.self().name;
+    const auto summary = fmt::format("The node {} joined: it took {} from the group and brought {}", nodeName,
                                      counted(static_cast<std::int64_t>(taken), "record"), merged.contributed);
     spdlog::info("{}", summary);
-    AuditEntry audit{.action = "node.join", .target = nodeName_, .summary = summary, .at = service_.now().wall};
+    AuditEntry audit{.action = "node.join", .target = nodeName, .summary = summary, .at = service_.now().wall};
     if (merged.conflicts.empty())
         return audit;
 

@@ -1,49 +1,48 @@
 #pragma once
 
+#include "core/cluster/merge.h"
 #include "core/cluster/record_log.h"
-#include "core/cluster/record_versions.h"
+#include "core/cluster/roster.h"
+#include "core/cluster/usage_sync.h"
 
 namespace penstock {
 
 class Service;
 
-/// Keeps this node's policy, accounts, keys, bans and resets the same as the group's. Any thread may use it.
-/// Calls wait, and throw StoreError or StorageError.
+/// Keeps this node's policy, accounts, keys, bans and resets the same as the group's. The position that it has reached
+/// is stored with each change, so a restart compares nothing unless the folder was edited alone or is far behind.
+/// Any thread may use it. Calls wait, and throw StoreError or StorageError.
 class RecordSync {
 public:
-    RecordSync(Service& service, RedisClient& redis, std::string nodeName);
+    RecordSync(Service& service, RedisClient& redis, UsageSync& usage, const Roster& roster);
 
-    /// Takes what the others have changed, and gives Redis what it lacks.
-    void catchUp();
+    /// Takes what the others have changed, and gives Redis what it lacks. If that is everything, it first calls
+    /// `beforeRefill`.
+    void catchUp(const std::function<void()>& beforeRefill = {});
     /// Runs `edit` on the group's latest records, while no other node can change them.
     void inTurn(const std::function<void()>& edit);
-    /// From within such an edit, just before it is stored. `resetCounters` are keys in Redis.
-    void share(const Change& change, std::span<const std::string> resetCounters);
+    /// From within such an edit, just before it is stored.
+    Agreement share(const Change& change);
     void prolongTurn(RedisClient& redis) { log_.prolongTurn(redis); }
 
 private:
-    /// False if the log does not lead from here to the present.
-    bool follow();
-    void apply(std::span<const SharedRecord> records, std::optional<AuditEntry> audit);
-    void reconcile();
-    /// Sends them in as many entries as it takes, calling `sent` with the position after each.
-    void send(RecordLog::Position from, std::span<const SharedRecord> records, const std::optional<AuditEntry>& audit,
-              std::span<const std::string> resetCounters, const std::function<void(RecordLog::Position)>& sent);
+    RecordLog::Position ownPosition() const;
+    /// False if the log does not lead from here to there.
+    bool followTo(const RecordLog::Position& present);
+    /// Needs the turn. Brings Redis up to date, and returns what this node still has to store.
+    std::optional<Change> mend();
+    void refill();
+    Change reconcile(const RecordLog::Position& present);
+    std::vector<std::string> keysClearedBy(std::span<const Reset> resets);
     AuditEntry report(const Merged& merged, std::size_t taken);
 
     Service& service_;
-    std::string nodeName_;
+    RedisClient& redis_;
+    UsageSync& usage_;
+    const Roster& roster_;
     RecordLog log_;
-    RecordVersions versions_;
     std::mutex mutex_;
-    std::optional<RecordLog::Position> position_; ///< That of Redis when this node last had just its records.
-
-    /// What the edit in hand has written to Redis.
-    struct Written {
-        std::vector<SharedRecord> records;
-        std::optional<RecordLog::Position> position;
-    };
-    std::optional<Written> written_;
+    bool editIsShared_ = false;
 };
 
 } // namespace penstock

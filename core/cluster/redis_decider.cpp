@@ -144,10 +144,10 @@ private:
 
     Decision fallBack(Claim claim, Now now, Owed owed) {
         parts_.backlog.fallbacks.fetch_add(1, std::memory_order_relaxed);
-        if (parts_.fallback == Fallback::Deny && claim.mode == Mode::Enforce && claim.cost > 0)
+        if (parts_.fallback == OnStoreError::Deny && claim.mode == Mode::Enforce && claim.cost > 0)
             return {Verdict::StoreUnavailable};
         // A Redis that is full or wrongly set up does not mend itself, so it never opens the gate.
-        if (parts_.fallback == Fallback::Allow && parts_.health.state() == StoreState::Away)
+        if (parts_.fallback == OnStoreError::Allow && parts_.health.state() == StoreState::Away)
             claim.mode = Mode::Observe;
         return parts_.backlog.chargeAlone(claim, now, owed);
     }

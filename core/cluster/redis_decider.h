@@ -1,16 +1,17 @@
 #pragma once
 
 #include "core/cluster/backlog.h"
-#include "core/cluster/fallback.h"
 #include "core/cluster/redis_link.h"
 #include "core/gate/decider.h"
+
+#include <penstock/engine_options.h>
 
 namespace penstock {
 
 /// What a node's deciders share. All of it must outlive them.
 struct DeciderParts {
     const RedisServer& server;
-    Fallback fallback;
+    OnStoreError fallback;
     Limiter& limiter;
     StoreHealth& health;
     Backlog& backlog;

@@ -3,8 +3,6 @@
 #include "core/cluster/scripts.h"
 #include "core/policy/text.h"
 
-#include <boost/json/parse.hpp>
-#include <boost/json/serialize.hpp>
 #include <spdlog/spdlog.h>
 #include <unistd.h>
 
@@ -17,12 +15,8 @@ std::string newNodeId() {
     return formatId("node_", randomBits());
 }
 
-std::string entryOf(const GroupNode& node) {
-    return boost::json::serialize(wire::pack(node));
-}
-
 std::optional<GroupNode> nodeIn(const std::string& entry) try {
-    return wire::unpack<GroupNode>(boost::json::parse(entry));
+    return wire::fromText<GroupNode>(entry);
 } catch (const std::exception&) {
     return std::nullopt;
 }
@@ -32,7 +26,8 @@ std::optional<GroupNode> nodeIn(const std::string& entry) try {
 std::string GroupNode::nameFor(std::string_view gatePort) {
     std::array<char, 256> host{};
     gethostname(host.data(), host.size() - 1);
-    return fmt::format("{}:{}", printable(host.data()), gatePort);
+    const bool isPickedYet = gatePort != "0";
+    return isPickedYet ? fmt::format("{}:{}", printable(host.data()), gatePort) : printable(host.data());
 }
 
 GroupNode::State GroupNode::stateAt(WallTime now) const {
@@ -60,7 +55,8 @@ bool Roster::beat(RedisClient& redis, WallTime now, bool isLast) {
     me.stopped = isLast;
     const auto key = redis.key("nodes");
     const auto lifetime = std::to_string(std::chrono::seconds(listedInRedisFor).count());
-    const Reply list = redis.call({"EVAL", scripts::beat, "1", key, me.id, entryOf(me), lifetime}, redis.url().timeout);
+    const Reply list =
+        redis.call({"EVAL", scripts::beat, "1", key, me.id, wire::toText(me), lifetime}, redis.url().timeout);
 
     std::vector<GroupNode> nodes;
     std::optional<GroupNode> mine;
@@ -79,9 +75,7 @@ bool Roster::beat(RedisClient& redis, WallTime now, bool isLast) {
     self_.startedAt = me.startedAt;
     self_.lastSeen = me.lastSeen;
     if (mine && isTwin(*mine)) {
-        spdlog::warn("This data folder is a copy of the node {}'s. What their ledgers held when it was copied is "
-                     "counted twice in the group's usage; start a further node on an empty folder instead",
-                     mine->name);
+        spdlog::info("This data folder is a copy of the node {}'s, and is a node of its own from now on", mine->name);
         self_.id = newNodeId();
         unsaved_[self_.id] = self_;
     }
@@ -114,12 +108,18 @@ void Roster::save() {
     lock.unlock();
     if (nodes.empty())
         return;
-    file_.write([&](Database& database) {
-        for (const auto& [id, node] : nodes)
-            database.run("INSERT OR REPLACE INTO nodes VALUES (?, 0, ?, ?, ?)",
-                         {id, node.name, node.lastSeen, entryOf(node)});
-        database.run("UPDATE nodes SET is_self = (id = ?)", {selfId});
-    });
+    try {
+        file_.write([&](Database& database) {
+            for (const auto& [id, node] : nodes)
+                database.run("REPLACE INTO nodes VALUES (?, 0, ?, ?, ?)",
+                             {id, node.name, node.lastSeen, wire::toText(node)});
+            database.run("UPDATE nodes SET is_self = (id = ?)", {selfId});
+        });
+    } catch (const StorageError&) {
+        lock.lock();
+        unsaved_.insert(nodes.begin(), nodes.end());
+        throw;
+    }
 }
 
 void Roster::setGate(const std::string& url) {

@@ -1,88 +1,109 @@
 #include "core/cluster/shared_record.h"
 
+#include "core/cluster/record_fields.h"
+#include "core/policy/text.h"
+
+#include <boost/endian/conversion.hpp>
+#include <fmt/format.h>
+
 namespace penstock {
 namespace {
 
 constexpr std::string_view resetWord = "reset ";
 
-template <class Item>
-void moveAll(std::vector<Item>& from, std::vector<Item>& to) {
-    to.insert(to.end(), std::move_iterator(from.begin()), std::move_iterator(from.end()));
+template <class Live, class Deleted>
+void addEither(const SharedRecord& record, std::vector<Live>& live, std::vector<Deleted>& deleted) {
+    if (record.isDeleted())
+        deleted.push_back(wire::fromText<Deleted>(std::string_view(record.value).substr(1)));
+    else
+        live.push_back(wire::fromText<Live>(record.value));
 }
 
 } // namespace
 
-std::vector<SharedRecord> SharedRecord::allIn(const Change& change) {
-    std::vector<SharedRecord> records;
-    const auto put = [&](const auto& items) {
-        for (const auto& item : items)
-            records.push_back(of(item));
-    };
-    const auto erase = [&](const auto& ids) {
-        for (const auto id : ids)
-            records.push_back({id.text()});
-    };
-    if (change.policy)
-        records.push_back(of(*change.policy));
-    put(change.accounts);
-    put(change.keys);
-    put(change.bans);
-    put(change.resets);
-    erase(change.deletedBans);
-    erase(change.deletedKeys);
-    erase(change.deletedAccounts);
-    return records;
-}
-
 SharedRecord SharedRecord::of(const PolicyRevision& policy) {
-    return {std::string(policyName), 0, serialise({.policy = policy})};
+    return {std::string(policyName), 0, wire::toText(policy)};
 }
 
 SharedRecord SharedRecord::of(const Account& account) {
-    return {account.id.text(), 0, serialise({.accounts = {account}})};
+    return {account.id.text(), 0, wire::toText(account)};
 }
 
 SharedRecord SharedRecord::of(const Key& key) {
-    return {key.id.text(), 0, serialise({.keys = {key}})};
+    return {key.id.text(), 0, wire::toText(key)};
 }
 
 SharedRecord SharedRecord::of(const Ban& ban) {
-    return {ban.id.text(), 0, serialise({.bans = {ban}})};
+    return {ban.id.text(), 0, wire::toText(ban)};
 }
 
 SharedRecord SharedRecord::of(const Reset& reset) {
     return {std::string(resetWord) + reset.client.text() + (reset.limit ? " " + *reset.limit : ""), 0,
-            serialise({.resets = {reset}})};
+            wire::toText(reset)};
 }
 
-std::optional<Reset> SharedRecord::resetNamed(std::string_view name) {
-    if (!name.starts_with(resetWord))
-        return std::nullopt;
-    name.remove_prefix(resetWord.size());
-    const auto gap = name.find(' ');
-    const auto client = ClientId::parse(name.substr(0, gap));
-    if (!client)
-        return std::nullopt;
-    return Reset{*client,
-                 gap == std::string_view::npos ? std::nullopt : std::optional(std::string(name.substr(gap + 1)))};
+SharedRecord SharedRecord::of(const DeletedAccount& account) {
+    return {account.id.text(), 0, '-' + wire::toText(account)};
 }
 
-void SharedRecord::addTo(Change& change) const {
-    if (!isDeleted()) {
-        Change one = parseChange(value);
-        if (one.policy)
-            change.policy = std::move(one.policy);
-        moveAll(one.accounts, change.accounts);
-        moveAll(one.keys, change.keys);
-        moveAll(one.bans, change.bans);
-        moveAll(one.resets, change.resets);
-    } else if (const auto account = AccountId::parse(name)) {
-        change.deletedAccounts.push_back(*account);
-    } else if (const auto key = KeyId::parse(name)) {
-        change.deletedKeys.push_back(*key);
-    } else if (const auto ban = BanId::parse(name)) {
-        change.deletedBans.push_back(*ban);
-    }
+SharedRecord SharedRecord::of(const DeletedKey& key) {
+    return {key.id.text(), 0, '-' + wire::toText(key)};
+}
+
+SharedRecord SharedRecord::of(BanId deletedBan) {
+    return {deletedBan.text(), 0, '-' + wire::toText(deletedBan)};
+}
+
+void SharedRecord::forEachIn(const Change& change, const Visitor& visit) {
+    const auto each = [&](const auto& items) {
+        for (const auto& item : items)
+            visit(of(item));
+    };
+    if (change.policy)
+        visit(of(*change.policy));
+    each(change.accounts);
+    each(change.keys);
+    each(change.bans);
+    each(change.resets);
+    each(change.deletedBans);
+    each(change.deletedKeys);
+    each(change.deletedAccounts);
+}
+
+bool SharedRecord::isReset() const {
+    return name.starts_with(resetWord);
+}
+
+bool SharedRecord::supersedes(const SharedRecord& other) const {
+    return isDeleted() != other.isDeleted() ? isDeleted()
+                                            : std::tie(version, value) > std::tie(other.version, other.value);
+}
+
+RecordVersion SharedRecord::agreed() const {
+    return {name, version, boost::endian::load_big_s64(hashSecret(value).data())};
+}
+
+void SharedRecord::addTo(Change& change) const try {
+    if (name == policyName)
+        change.policy = wire::fromText<PolicyRevision>(value);
+    else if (name.starts_with(AccountKind::prefix))
+        addEither(*this, change.accounts, change.deletedAccounts);
+    else if (name.starts_with(KeyKind::prefix))
+        addEither(*this, change.keys, change.deletedKeys);
+    else if (name.starts_with(BanKind::prefix))
+        addEither(*this, change.bans, change.deletedBans);
+    else if (isReset())
+        change.resets.push_back(wire::fromText<Reset>(value));
+    else
+        throw std::invalid_argument("it is of an unknown kind");
+} catch (const std::exception& error) {
+    throw InvalidInput("", fmt::format("this version cannot read the record {}: {}", inQuotes(name), error.what()));
+}
+
+Change SharedRecord::asChange() const {
+    Change change;
+    addTo(change);
+    return change;
 }
 
 } // namespace penstock

@@ -24,13 +24,12 @@ public:
     static constexpr const char* editTopic = "edited";
 
     void inTurn(const std::function<void()>& edit) override;
-    void share(const Change& change) override;
+    std::optional<Agreement> share(const Change& change) override;
     void refresh(const Claim& claim) override;
     void refreshAccounts() override;
 
 private:
     void requireNoFileOwnsPolicy() const;
-    std::vector<CounterName> countersOf(const ClientId& client) const;
     void ifReachable(const std::function<void()>& read) const;
 
     Parts parts_;

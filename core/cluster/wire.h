@@ -3,6 +3,8 @@
 #include "core/limiter/interned.h"
 #include "core/policy/ids.h"
 
+#include <boost/json/parse.hpp>
+#include <boost/json/serialize.hpp>
 #include <boost/json/value.hpp>
 
 #include <chrono>
@@ -15,6 +17,10 @@ namespace penstock::wire {
 template <class Value>
 struct Fields;
 
+/// Specialised instead for a type that has a form of its own, with static functions `pack` and `unpack`.
+template <class Value>
+struct Form {};
+
 template <class Value, template <class...> class Template>
 inline constexpr bool isA = false;
 template <template <class...> class Template, class... Arguments>
@@ -22,7 +28,9 @@ inline constexpr bool isA<Template<Arguments...>, Template> = true;
 
 template <class Value>
 boost::json::value pack(const Value& value) {
-    if constexpr (std::is_arithmetic_v<Value> || std::is_same_v<Value, boost::json::value>) {
+    if constexpr (requires { Form<Value>::pack(value); }) {
+        return Form<Value>::pack(value);
+    } else if constexpr (std::is_arithmetic_v<Value> || std::is_same_v<Value, boost::json::value>) {
         return value;
     } else if constexpr (std::is_same_v<Value, std::string>) {
         return boost::json::string(value);
@@ -44,7 +52,9 @@ boost::json::value pack(const Value& value) {
             for (const auto& item : value)
                 items.push_back(pack(item));
         } else {
-            std::apply([&](const auto&... fields) { (items.push_back(pack(fields)), ...); }, Fields<Value>::of(value));
+            const auto fields = Fields<Value>::of(value);
+            items.reserve(std::tuple_size_v<decltype(fields)>);
+            std::apply([&](const auto&... field) { (items.push_back(pack(field)), ...); }, fields);
         }
         return items;
     }
@@ -53,7 +63,9 @@ boost::json::value pack(const Value& value) {
 /// Throws a std::exception at anything out of place.
 template <class Value>
 Value unpack(const boost::json::value& from) {
-    if constexpr (std::is_same_v<Value, boost::json::value>) {
+    if constexpr (requires { Form<Value>::unpack(from); }) {
+        return Form<Value>::unpack(from);
+    } else if constexpr (std::is_same_v<Value, boost::json::value>) {
         return from;
     } else if constexpr (std::is_same_v<Value, bool>) {
         return from.as_bool();
@@ -85,6 +97,16 @@ Value unpack(const boost::json::value& from) {
         }
         return value;
     }
+}
+
+template <class Value>
+std::string toText(const Value& value) {
+    return boost::json::serialize(pack(value));
+}
+
+template <class Value>
+Value fromText(std::string_view text) {
+    return unpack<Value>(boost::json::parse(text));
 }
 
 } // namespace penstock::wire

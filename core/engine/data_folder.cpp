@@ -76,13 +76,21 @@ void writePrivateFile(const fs::path& path, std::string_view text) {
 DataFolder::DataFolder(const fs::path& path, EngineOptions::Role role) try {
     makePrivateFolder(fs::absolute(path));
     path_ = fs::canonical(path);
-    lock_ = Descriptor(::open((path_ / lockName).c_str(), O_RDWR | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR));
+    const auto lockFile = path_ / lockName;
+    lock_ = Descriptor(::open(lockFile.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR));
+    // A command can still read a folder that it may not write. A backup has no lock file, and no engine either.
+    const bool onlyReads = !lock_ && role == EngineOptions::Role::Manage && (errno == EROFS || errno == EACCES);
+    if (onlyReads) {
+        lock_ = Descriptor(::open(lockFile.c_str(), O_RDONLY | O_CLOEXEC));
+        if (!lock_ && errno == ENOENT)
+            return;
+    }
     if (!lock_)
         throw std::system_error(errno, std::generic_category());
 
     bool taken = false;
     waitWhile([&] {
-        taken = setSign(lock_, Sign::Taken, F_WRLCK);
+        taken = setSign(lock_, Sign::Taken, onlyReads ? F_RDLCK : F_WRLCK);
         return !taken && !shows(lock_, Sign::Serving);
     });
     if (!taken)
@@ -139,6 +147,8 @@ void DataFolder::publish(const RunningEngine& engine, bool listed) {
 }
 
 void DataFolder::withdraw() {
+    if (!lock_)
+        return;
     setSign(lock_, Sign::Serving, F_UNLCK);
     if (!std::exchange(published_, false))
         return;

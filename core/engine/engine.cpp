@@ -158,7 +158,9 @@ private:
             return setup_.facts;
         });
         addPolicyRoutes(router_, service_);
+        addKeyFileRoutes(router_, service_);
         addKeyRoutes(router_, service_);
+        addAccountRoutes(router_, service_);
         addClientRoutes(router_, service_);
         addHistoryRoutes(router_, service_);
         if (runs_)

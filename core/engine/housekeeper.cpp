@@ -6,37 +6,25 @@
 #include <fmt/format.h>
 #include <malloc.h>
 
-#include <condition_variable>
-
 namespace penstock {
 namespace {
 
 constexpr auto sweepPause = std::chrono::milliseconds(40);
 constexpr unsigned sweepsPerTick = 6;
-/// Half of the second that a crash may lose; the write has the other half.
-constexpr auto savePause = std::chrono::milliseconds(500);
+/// Of the second that a crash may lose, the rest is for the writes before and after.
+constexpr auto savePause = std::chrono::milliseconds(400);
 constexpr std::size_t countersWorthTrimming = 50'000;
-
-std::jthread every(std::chrono::milliseconds pause, std::function<void(unsigned turn)> work) {
-    return std::jthread([pause, work = std::move(work)](const std::stop_token& stop) {
-        std::mutex mutex;
-        std::condition_variable_any stopped;
-        std::unique_lock lock(mutex);
-        for (unsigned turn = 0; !stop.stop_requested(); ++turn) {
-            const auto next = std::chrono::steady_clock::now() + pause;
-            work(turn);
-            stopped.wait_until(lock, stop, next, [] { return false; });
-        }
-    });
-}
 
 } // namespace
 
-Housekeeper::Housekeeper(Service& service, const Gate& gate)
-    : service_(service), gate_(gate), tidying_(every(sweepPause, [this](unsigned turn) { tidy(turn); })),
-      saving_(every(savePause, [this](unsigned) { save(); })) {}
+Housekeeper::Housekeeper(Service& service, const Gate& gate) : service_(service), gate_(gate) {
+    tidying_.start(sweepPause, [this] { tidy(); });
+    saving_.start(savePause, [this] { save(); });
+    saving_.wake();
+}
 
-void Housekeeper::tidy(unsigned turn) {
+void Housekeeper::tidy() {
+    const unsigned turn = turn_++;
     service_.limiter().sweep(service_.now());
     if (turn % sweepsPerTick == 0) {
         service_.clock().resync();

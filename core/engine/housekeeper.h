@@ -1,6 +1,6 @@
 #pragma once
 
-#include <thread>
+#include "core/service/routine.h"
 
 namespace penstock {
 
@@ -14,16 +14,17 @@ public:
     Housekeeper(Service& service, const Gate& gate);
 
 private:
-    void tidy(unsigned turn);
+    void tidy();
     void noticeForwarder();
     void save();
 
     Service& service_;
     const Gate& gate_;
+    unsigned turn_ = 0;
     std::size_t countersAtMost_ = 0;
     // Saving has its own thread, since a disk can stall for any length of time.
-    std::jthread tidying_;
-    std::jthread saving_;
+    Routine tidying_;
+    Routine saving_;
 };
 
 } // namespace penstock

@@ -51,7 +51,7 @@ bool isOnlyLocal(const std::string& host) {
     return address ? address->isLoopback() : equalIgnoringCase(host, "localhost");
 }
 
-std::unique_ptr<Backend> backendFor(const EngineOptions& options, EngineFacts& facts) {
+std::unique_ptr<Backend> backendFor(const EngineOptions& options, EngineFacts& facts, OwnGate::Backend& kind) {
     using namespace std::chrono_literals;
     Document document(boost::json::object{
         {"--forward-auth", options.forwardAuth.empty() ? nullptr : boost::json::value(options.forwardAuth)},
@@ -71,21 +71,19 @@ std::unique_ptr<Backend> backendFor(const EngineOptions& options, EngineFacts& f
     if (style) {
         facts.backendKind = "forward-auth";
         facts.backendTarget = spell(*style, forwardAuthStyleNames);
+        kind = *style == ForwardAuthStyle::Nginx ? OwnGate::Backend::NginxAuth : OwnGate::Backend::ForwardedAuth;
         return makeForwardAuth(*style);
     }
     if (!options.upstream.empty()) {
         facts.backendKind = "proxy";
         facts.backendTarget = options.upstream;
+        kind = OwnGate::Backend::Upstream;
         return makeReverseProxy({options.upstream, ifGiven(options.upstreamCa), *connectTimeout, *answerTimeout});
     }
     facts.backendKind = "hosted";
+    if (options.routes)
+        facts.backendTarget = "own routes";
     return std::make_unique<HostedApi>(options.routes ? options.routes : addSampleRoutes);
-}
-
-Fallback fallbackFor(OnStoreError choice) {
-    return choice == OnStoreError::Deny    ? Fallback::Deny
-           : choice == OnStoreError::Allow ? Fallback::Allow
-                                           : Fallback::Local;
 }
 
 } // namespace
@@ -107,9 +105,9 @@ Setup::Setup(const EngineOptions& options)
     gate = {listeningAt("--listen", options.listen), ifGiven(options.accessLog)};
     gate.server.tls = tlsFrom("--tls", options.tlsCert, options.tlsKey);
     gate.server.threads = options.threads > 0 ? options.threads : static_cast<unsigned>(QThread::idealThreadCount());
-    backend = backendFor(options, facts);
+    backend = backendFor(options, facts, backendKind);
     if (!options.redis.empty())
-        cluster = {RedisUrl::parse(options.redis), fallbackFor(options.onStoreError), gate.server.port};
+        cluster = {RedisUrl::parse(options.redis), options.onStoreError, gate.server.port};
 }
 
 Document readPolicyFile(const std::filesystem::path& file) {

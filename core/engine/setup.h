@@ -3,6 +3,7 @@
 #include "core/api/admin_routes.h"
 #include "core/cluster/cluster.h"
 #include "core/gate/gate.h"
+#include "core/traffic/live_runs.h"
 
 #include <penstock/engine_options.h>
 
@@ -18,6 +19,7 @@ struct Setup {
     ServerOptions admin;
     GateOptions gate;
     std::unique_ptr<Backend> backend; ///< Null if there is to be no gate.
+    OwnGate::Backend backendKind = OwnGate::Backend::Hosted;
     std::optional<ClusterOptions> cluster;
     EngineFacts facts;
 };

@@ -4,15 +4,6 @@
 #include "core/service/service.h"
 
 namespace penstock {
-namespace {
-
-OwnGate::Backend backendBehind(const EngineFacts& facts) {
-    if (facts.backendKind == "forward-auth")
-        return facts.backendTarget == "nginx" ? OwnGate::Backend::NginxAuth : OwnGate::Backend::ForwardedAuth;
-    return facts.backendKind == "proxy" ? OwnGate::Backend::Upstream : OwnGate::Backend::Hosted;
-}
-
-} // namespace
 
 std::unique_ptr<LiveRuns> makeLiveRuns(Service& service, const Setup& setup, const Server& gate) {
     const auto chart = [&service](RunState state, const std::string& title) {
@@ -22,7 +13,7 @@ std::unique_ptr<LiveRuns> makeLiveRuns(Service& service, const Setup& setup, con
         service.stats().mark({service.now().wall, starting ? Mark::Kind::RunStart : Mark::Kind::RunEnd,
                               title.empty() ? "Simulation" : title});
     };
-    const OwnGate own{gate.address(), gate.port(), setup.gate.server.tls.has_value(), backendBehind(setup.facts)};
+    const OwnGate own{gate.address(), gate.port(), setup.gate.server.tls.has_value(), setup.backendKind};
     auto runs =
         std::make_unique<LiveRuns>(service.inForce(), own, std::bind_front(&Service::forgetSimulated, &service), chart);
     service.borrow({.nameOf = std::bind_front(&LiveRuns::nameOf, runs.get()),

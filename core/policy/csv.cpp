@@ -133,11 +133,13 @@ std::string_view unescapeFormula(std::string_view cell) {
     return cell.starts_with('\'') && startsFormula(cell) ? cell.substr(1) : cell;
 }
 
+std::string_view withoutByteOrderMark(std::string_view text) {
+    constexpr std::string_view mark = "\ufeff";
+    return text.substr(text.starts_with(mark) ? mark.size() : 0);
+}
+
 void readCsv(std::string_view text, char delimiter, const CsvRowReceiver& receive) {
-    constexpr std::string_view byteOrderMark = "\ufeff";
-    if (text.starts_with(byteOrderMark))
-        text.remove_prefix(byteOrderMark.size());
-    CsvReader(delimiter).read(text, receive);
+    CsvReader(delimiter).read(withoutByteOrderMark(text), receive);
 }
 
 } // namespace penstock

@@ -15,6 +15,9 @@ void appendCsvRow(std::string& out, std::initializer_list<std::string_view> cell
 /// The cell without the apostrophe that appendCsvRow() would have added.
 std::string_view unescapeFormula(std::string_view cell);
 
+/// Spreadsheets and Windows put one at the start of UTF-8 text.
+std::string_view withoutByteOrderMark(std::string_view text);
+
 /// Gets a row's cells, less their padding, and the line that it starts on. Returns whether to read on.
 using CsvRowReceiver = std::function<bool(std::span<std::string> cells, int line)>;
 

@@ -47,6 +47,7 @@ class KeyCsvReader {
 public:
     KeyCsvReader(std::string_view text, const Policy& policy) : layout_(KeyCsvLayout::of(text)), policy_(policy) {
         file_.ignoredColumns = layout_.ignored;
+        file_.rows.reserve(std::min<std::size_t>(std::count(text.begin(), text.end(), '\n'), maxKeyCsvRows));
         readCsv(text, layout_.delimiter, [this](std::span<std::string> cells, int line) {
             const bool header = std::equal(cells.begin(), cells.end(), layout_.header.begin(), layout_.header.end());
             if (line > layout_.headerLine && !header)

@@ -70,12 +70,16 @@ Account updateAccount(Service& service, const ClientId& client, Document& fields
 void deleteAccount(Service& service, AccountId id) {
     service.edit([&](const Records& records) {
         const auto account = findAccount(service, records, {id});
-        Change change{.deletedKeys = records.keysOf(id)};
-        planAccountDeletion(change, service, id);
+        Change change;
+        planAccountDeletion(change, service, account);
+
         auto before = toJson(account);
         auto& keys = before["keys"].emplace_array();
-        for (const auto key : change.deletedKeys)
-            keys.push_back(toJson(records.key(key).value(), service.now().wall));
+        for (const auto keyId : records.keysOf(id)) {
+            const auto owned = records.key(keyId).value();
+            change.deletedKeys.push_back(DeletedKey::of(owned.key));
+            keys.push_back(toJson(owned, service.now().wall));
+        }
         const auto summary =
             fmt::format("Deleted the account {} with {}", inQuotes(account.name), counted(keys.size(), "key"));
         change.audit = AuditEntry{"account.delete", id.text(), summary, std::move(before), nullptr};
@@ -83,10 +87,10 @@ void deleteAccount(Service& service, AccountId id) {
     });
 }
 
-void planAccountDeletion(Change& change, const Service& service, AccountId id) {
-    change.deletedAccounts.push_back(id);
+void planAccountDeletion(Change& change, const Service& service, const Account& account) {
+    change.deletedAccounts.push_back(DeletedAccount::of(account));
     for (const auto& ban : service.bans())
-        if (ban.target == ClientId{id})
+        if (ban.target == ClientId{account.id})
             change.deletedBans.push_back(ban.id);
 }
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "core/policy/document.h"
 #include "core/service/service.h"
 #include "core/stats/stats_json.h"
 
@@ -20,11 +19,5 @@ ClientId findClient(const Service& service, const Records& records, std::string_
 std::string nameOfClient(const Service& service, const Records& records, const ClientId& client);
 /// nameOfClient(), for as long as both of these last.
 ClientNamer clientNamer(const Service& service, const Records& records);
-
-struct ResetOutcome {
-    Reset reset;
-    std::size_t countersCleared = 0;
-};
-ResetOutcome resetClient(Service& service, Document& fields);
 
 } // namespace penstock

@@ -32,12 +32,7 @@ MissingNodes Group::scanLedger(const LedgerScan& scan, std::optional<std::chrono
     service_.saveRecentUsage();
     service_.usage().store().scanLedger(scan, visit);
     // A folder that has been one of several holds only its own part, even when it is opened alone.
-    MissingNodes others;
-    const auto database = service_.recordFile().read();
-    for (auto rows = database->query("SELECT name FROM nodes WHERE NOT is_self AND last_seen >= ?", {scan.range.from});
-         rows.next();)
-        others.push_back(rows.text(0));
-    return others;
+    return service_.records().otherNodesSeenSince(scan.range.from);
 }
 
 std::vector<std::optional<WallTime>> Group::lastUse(std::span<const KeyId> keys) {

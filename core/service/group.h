@@ -31,8 +31,8 @@ public:
 
     /// Runs `edit` on the latest records, while no other node edits them. These two may throw ServiceError.
     virtual void inTurn(const std::function<void()>& edit) { edit(); }
-    /// From within that edit, just before its change is stored.
-    virtual void share(const Change&) {}
+    /// From within that edit, just before its change is stored along with what this returns.
+    virtual std::optional<Agreement> share(const Change&) { return std::nullopt; }
 
     /// Bring the limiter up to date: on the claim's counters, or on those of every account and key.
     virtual void refresh(const Claim&) {}

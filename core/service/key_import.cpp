@@ -5,6 +5,7 @@
 #include "core/service/keys.h"
 
 #include <absl/container/flat_hash_map.h>
+#include <absl/strings/ascii.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>
@@ -12,16 +13,33 @@
 namespace penstock {
 namespace {
 
+constexpr std::size_t seedDigits = 64;
+
+std::string seedOf(const ImportTerms& terms) {
+    const auto& seed = terms.secretSeed;
+    if (seed.empty())
+        return makeSecret();
+    if (seed.size() != seedDigits || !std::all_of(seed.begin(), seed.end(), absl::ascii_isxdigit))
+        throw InvalidInput("Secret-Seed", "must be 64 random hex digits, as from `openssl rand -hex 32`");
+    return seed;
+}
+
+/// As long as one of makeSecret()'s, and as hard to guess for whoever lacks the seed.
+std::string secretFromSeed(const std::string& seed, KeyId key) {
+    const auto digest = hashSecret(seed + key.text());
+    return fmt::format("sk-{:02x}", fmt::join(std::span(digest).first(20), ""));
+}
+
 /// Works out what each row means, given the records that are here.
 class ImportPlan {
 public:
-    ImportPlan(const Records& records, ImportOutcome& outcome) : records_(records), outcome_(outcome) {}
+    ImportPlan(const Records& records, const ImportTerms& terms, ImportOutcome& outcome)
+        : records_(records), terms_(terms), outcome_(outcome), seed_(seedOf(terms)),
+          looksForDeleted_(!terms.recreatesDeleted && records.hasDeletedKeys()) {}
 
     Change make(std::vector<KeyRow> rows) {
-        // Ids in rising order let SQLite append to three of its trees, instead of writing all over them.
-        std::generate_n(std::back_inserter(ids_), rows.size(), KeyId::random);
-        std::sort(ids_.begin(), ids_.end());
-        outcome_.rows.reserve(rows.size());
+        change_.keys.reserve(rows.size());
+        change_.accounts.reserve(rows.size());
         for (auto& row : rows) {
             try {
                 add(std::move(row));
@@ -53,24 +71,63 @@ private:
     void add(KeyRow row) {
         checkText(row);
         if (const auto known = knownKey(row)) {
-            auto remark = remarkOn(row, *known);
-            outcome_.rows.push_back({std::move(row), known->key.id, false, false, std::move(remark)});
-            return;
+            ++outcome_.keysUnchanged;
+            list(row, ImportedRow::Outcome::Unchanged, remarkOn(row, *known));
+            recoverSecret(row, known->key);
+        } else if (const auto deleted = deletedKey(row)) {
+            ++outcome_.keysLeftDeleted;
+            list(row, ImportedRow::Outcome::Deleted,
+                 fmt::format("This key ({}) was deleted, and stays so", deleted->text()));
+        } else {
+            create(std::move(row));
         }
+    }
+
+    void list(const KeyRow& row, ImportedRow::Outcome outcome, std::string remark = {}) {
+        if (outcome_.rows.size() < ImportOutcome::mostRows)
+            outcome_.rows.push_back({row.line, row.name, row.tier, row.account, outcome, std::move(remark)});
+    }
+
+    void tellSecret(const KeyRow& row, KeyId key, std::string secret) {
+        if (!terms_.dryRun)
+            outcome_.secrets.push_back({row.line, key, row.name, std::move(secret)});
+    }
+
+    void recoverSecret(const KeyRow& row, const Key& key) {
+        if (auto secret = secretFromSeed(seed_, key.id); hashSecret(secret) == key.hash) {
+            ++outcome_.secretsRecovered;
+            tellSecret(row, key.id, std::move(secret));
+        }
+    }
+
+    void create(KeyRow row) {
         const auto* account = row.account.empty() ? nullptr : &accountNamedIn(row);
-        const bool secretWasMade = row.secret.empty();
-        if (secretWasMade)
-            row.secret = makeSecret();
-        auto key = newKey(bringsItsId(row) ? *row.id : ids_[change_.keys.size()], row.name, row.secret);
+        const auto id = bringsItsId(row) ? *row.id : KeyId::random();
+        list(row, ImportedRow::Outcome::Create);
+        if (row.secret.empty()) {
+            row.secret = secretFromSeed(seed_, id);
+            tellSecret(row, id, row.secret);
+        }
+
+        auto& key = change_.keys.emplace_back(newKey(id, std::move(row.name), row.secret));
         key.enabled = row.enabled;
         key.expiresAt = row.expiresAt;
-        key.note = row.note;
+        key.note = std::move(row.note);
         if (account)
             key.account = account->id;
         else
-            change_.accounts.push_back(ownAccountFor(key, row.tier));
-        outcome_.rows.push_back({std::move(row), key.id, true, secretWasMade});
-        change_.keys.push_back(std::move(key));
+            change_.accounts.push_back(ownAccountFor(key, std::move(row.tier)));
+    }
+
+    /// For a row that is no present key's, by the same signs as knownKey().
+    std::optional<KeyId> deletedKey(const KeyRow& row) const {
+        if (!looksForDeleted_)
+            return std::nullopt;
+        if (row.id && !records_.nameOf(*row.id).empty())
+            return row.id;
+        if (!row.secret.empty())
+            return records_.deletedKeyWithSecret(hashSecret(row.secret));
+        return row.id ? std::nullopt : records_.deletedKeyNamed(row.name, row.account);
     }
 
     /// A key from another folder's export keeps its id, so that the next import knows it.
@@ -86,6 +143,8 @@ private:
             return std::nullopt;
         if (auto described = row.id ? records_.key(*row.id) : std::nullopt)
             return described;
+        if (row.secret.empty() && row.id && deletedKey(row))
+            return std::nullopt;
         const auto id = row.secret.empty() ? knownByName(row) : records_.keyWithSecret(hashSecret(row.secret));
         auto known = id ? records_.key(*id) : std::nullopt;
         if (known && known->key.name != row.name)
@@ -140,9 +199,11 @@ private:
     }
 
     const Records& records_;
+    const ImportTerms& terms_;
     ImportOutcome& outcome_;
+    const std::string seed_;
+    const bool looksForDeleted_;
     Change change_;
-    std::vector<KeyId> ids_;
     absl::flat_hash_map<KeyId, int> linesById_;
     absl::flat_hash_map<std::string, std::optional<Account>> accounts_;
     absl::flat_hash_map<std::pair<std::string, std::string>, int> linesWithoutSecret_;
@@ -150,16 +211,16 @@ private:
 
 } // namespace
 
-ImportOutcome importKeys(Service& service, std::string_view csv, DateOrder dates, bool dryRun) {
+ImportOutcome importKeys(Service& service, std::string_view csv, const ImportTerms& terms) {
     ImportOutcome outcome;
     const auto plan = [&](const Records& records) {
-        auto file = readKeyCsv(csv, service.snapshot()->policy(), dates);
+        auto file = readKeyCsv(csv, service.snapshot()->policy(), terms.dates);
         outcome.faults = std::move(file.faults);
         outcome.ignoredColumns = std::move(file.ignoredColumns);
-        auto change = ImportPlan(records, outcome).make(std::move(file.rows));
+        auto change = ImportPlan(records, terms, outcome).make(std::move(file.rows));
         std::stable_sort(outcome.faults.begin(), outcome.faults.end(),
                          [](const Fault& a, const Fault& b) { return a.line < b.line; });
-        if (dryRun)
+        if (terms.dryRun)
             return Change();
         if (!outcome.faults.empty())
             throw InvalidInput(outcome.faults);
@@ -173,7 +234,7 @@ ImportOutcome importKeys(Service& service, std::string_view csv, DateOrder dates
                                       {{"keys", outcome.keysCreated}, {"accounts", outcome.accountsCreated}}};
         return change;
     };
-    if (dryRun)
+    if (terms.dryRun)
         plan(service.records());
     else
         service.edit(plan);

@@ -120,7 +120,7 @@ OwnedKey updateKey(Service& service, KeyId id, Document& document) {
 
         Change change{.keys = {after.key}};
         if (moves && existsOnlyFor(before, records))
-            planAccountDeletion(change, service, before.account.id);
+            planAccountDeletion(change, service, before.account);
         if (!moves && existsOnlyFor(before, records))
             after.account.name = after.key.name;
         after.account.tier = tier.value_or(after.account.tier);
@@ -172,11 +172,11 @@ IssuedKey rotateKey(Service& service, KeyId id, Document& document) {
 void deleteKey(Service& service, KeyId id) {
     service.edit([&](const Records& records) {
         const auto owned = findKey(records, id);
-        Change change{.deletedKeys = {id},
+        Change change{.deletedKeys = {DeletedKey::of(owned.key)},
                       .audit = AuditEntry{"key.delete", id.text(), "Deleted the key " + inQuotes(owned.key.name),
                                           toJson(owned, service.now().wall), nullptr}};
         if (existsOnlyFor(owned, records))
-            planAccountDeletion(change, service, owned.account.id);
+            planAccountDeletion(change, service, owned.account);
         return change;
     });
 }

@@ -3,13 +3,20 @@
 #include <absl/container/flat_hash_set.h>
 #include <spdlog/spdlog.h>
 
+#include <future>
+
 namespace penstock {
 
 Service::Service(ServiceOptions options)
-    : options_(std::move(options)), stats_(inForce_, limiter_),
-      records_(options_.folder, options_.hasGate ? DatabaseFile::Check::EveryPage : DatabaseFile::Check::Header),
-      usageStore_(options_.folder), usage_(usageStore_, limiter_, stats_, clock_.now()) {
+    : options_(std::move(options)), stats_(inForce_, limiter_), records_(options_.folder), usageStore_(options_.folder),
+      usage_(usageStore_, limiter_, stats_, clock_.now()) {
+    // Not usage.db's too: the ledger grows for good, so each start would be slower than the last.
+    auto check = std::async(std::launch::async, [this] {
+        if (options_.hasGate)
+            records_.file().checkEveryPage();
+    });
     load();
+    check.get();
 }
 
 void Service::load() {
@@ -17,11 +24,13 @@ void Service::load() {
     inForce_.edit([&](Snapshot& snapshot) {
         if (auto latest = stored.policy(stored.latestRevision()))
             snapshot.setPolicy(std::move(latest->policy));
-        stored.forEachAccount([&](const Account& account) { snapshot.put(account); });
+        stored.forEachAccount(Records::Detail::ForGate, [&](const Account& account) { snapshot.put(account); });
         if (options_.hasGate)
-            stored.forEachKey([&](const Key& key) { snapshot.put(key); });
+            stored.forEachKey(Records::Detail::ForGate, [&](const Key& key) { snapshot.put(key); });
     });
     editBans([&](std::vector<Ban>& bans) { bans = stored.bans(); });
+    applyResets(stored.resetsAfter(usageStore_.lastReset()));
+    usage_.noteReset(stored.lastReset());
 }
 
 Service::Effects Service::edit(const std::function<Change(const Records&)>& plan) {
@@ -33,7 +42,7 @@ Service::Effects Service::edit(const std::function<Change(const Records&)>& plan
             return;
         if (change.audit)
             change.audit->at = now().wall;
-        group_->share(change);
+        change.agreement = group_->share(change);
         effects = apply(change);
     });
     return effects;
@@ -46,7 +55,7 @@ void Service::applyShared(const Change& change) {
 
 Service::Effects Service::applySimulated(const Change& change) {
     applyBans(change);
-    return applyResets(change);
+    return applyResets(change.resets);
 }
 
 void Service::forgetSimulated() {
@@ -62,19 +71,13 @@ Service::Effects Service::apply(const Change& change) {
     });
     putInForce(change, formerKeys);
     applyBans(change);
-    const auto effects = applyResets(change);
+    const auto effects = applyResets(change.resets);
+    if (!change.resets.empty())
+        usage_.noteReset(records().lastReset());
     if (change.policy && change.policy->revision.number > 1)
         stats_.mark({now().wall, Mark::Kind::PolicyChange, change.policy->revision.summary});
-    {
-        const std::lock_guard lock(counting_);
-        totals_.reset();
-    }
-    if (!change.resets.empty()) {
-        watchingStorage([&] {
-            usage_.saveReset(now());
-            return true;
-        });
-    }
+    const std::lock_guard lock(counting_);
+    totals_.reset();
     return effects;
 }
 
@@ -89,8 +92,8 @@ void Service::putInForce(const Change& change, std::span<const Key> formerKeys) 
             next.put(account);
         for (const auto& key : change.keys)
             next.put(key);
-        for (const auto account : change.deletedAccounts)
-            next.erase(account);
+        for (const auto& account : change.deletedAccounts)
+            next.erase(account.id);
     });
     const auto wall = now().wall;
     for (const auto& account : change.accounts)
@@ -116,9 +119,9 @@ void Service::applyBans(const Change& change) {
     });
 }
 
-Service::Effects Service::applyResets(const Change& change) {
+Service::Effects Service::applyResets(std::span<const Reset> resets) {
     Effects effects;
-    for (const auto& reset : change.resets) {
+    for (const auto& reset : resets) {
         effects.countersCleared += limiter_.reset(Subject::of(reset.client), reset.limit, now());
         if (const auto* account = reset.client.account())
             for (const auto key : reset.client.simulated ? std::vector{ownKeyId(*account)} : records().keysOf(*account))
@@ -128,7 +131,8 @@ Service::Effects Service::applyResets(const Change& change) {
 }
 
 void Service::saveRecentUsage() {
-    watchingStorage([this] { return usage_.saveRecent(now()); });
+    if (options_.hasGate)
+        watchingStorage([this] { return usage_.saveRecent(now()); });
 }
 
 void Service::watchingStorage(const std::function<bool()>& write) {

@@ -16,7 +16,7 @@ struct ServiceOptions {
     std::filesystem::path folder;
     /// The file that owns the policy, if one does.
     std::filesystem::path policyFile;
-    /// Without a gate no secret is ever looked up, so the keys need not be loaded, nor every page checked.
+    /// Without a gate no secret is looked up and nothing is used, so keys need not be loaded, nor usage saved.
     bool hasGate = true;
 };
 
@@ -40,7 +40,7 @@ public:
     /// Makes this one of several nodes; null makes it alone again. Call it while no admin is at work.
     void setGroup(Group* group) { group_ = group ? group : &alone_; }
     Group& group() { return *group_; }
-    /// Stores another node's change and puts it in force, unchecked.
+    /// Stores the group's change and puts it in force, unchecked.
     void applyShared(const Change& change);
 
     /// Puts a change to simulated clients' bans or usage in force, and stores nothing.
@@ -83,7 +83,7 @@ private:
     void putInForce(const Change& change, std::span<const Key> formerKeys);
     void editBans(const std::function<void(std::vector<Ban>&)>& edit);
     void applyBans(const Change& change);
-    Effects applyResets(const Change& change);
+    Effects applyResets(std::span<const Reset> resets);
     /// Runs a write, which says whether it reached the disk, and keeps the notice about storage true.
     void watchingStorage(const std::function<bool()>& write);
 

@@ -7,7 +7,7 @@
 namespace penstock {
 
 UsageKeeper::UsageKeeper(UsageStore& store, Limiter& limiter, Stats& stats, Now now)
-    : store_(store), limiter_(limiter), stats_(stats) {
+    : store_(store), limiter_(limiter), stats_(stats), lastReset_(store.lastReset()), lastSavedReset_(lastReset_) {
     store.restore(limiter, now);
     stats.restore(store.refusals());
 }
@@ -18,6 +18,7 @@ void UsageKeeper::beginServing() {
 
 bool UsageKeeper::saveRecent(Now now) {
     const std::lock_guard lock(mutex_);
+    const std::int64_t lastReset = lastReset_; // Before the counters are read, or it could be ahead of them.
     for (const auto& counter : limiter_.takeChanged(now))
         unsaved_.insert_or_assign({counter.subject, counter.counter}, counter);
     if (serving_ && shortLivedAreStored_) {
@@ -26,33 +27,29 @@ bool UsageKeeper::saveRecent(Now now) {
     }
 
     const auto ledger = stats_.takeLedger();
-    if (ledger.empty() && unsaved_.empty())
+    const bool savesReset = lastReset != lastSavedReset_ && !shortLivedAreStored_;
+    if (ledger.empty() && unsaved_.empty() && !savesReset)
         return false;
     std::vector<SavedCounter> quotas;
     for (const auto& entry : unsaved_)
         quotas.push_back(entry.second);
     try {
-        store_.saveRecent(ledger, quotas);
+        store_.saveRecent(ledger, quotas, savesReset ? std::optional(lastReset) : std::nullopt);
     } catch (const StorageError&) {
         stats_.returnLedger(ledger);
         throw;
     }
     unsaved_.clear();
+    if (savesReset)
+        lastSavedReset_ = lastReset;
     return true;
 }
 
 void UsageKeeper::saveAll(Now now) {
     saveRecent(now);
     const std::lock_guard lock(mutex_);
-    store_.saveAll(limiter_, stats_.refusals({.limit = std::numeric_limits<std::size_t>::max()}), now);
+    store_.saveAll(limiter_, stats_.refusals({.limit = std::numeric_limits<std::size_t>::max()}), lastReset_, now);
     shortLivedAreStored_ = true;
-}
-
-void UsageKeeper::saveReset(Now now) {
-    if (serving_)
-        saveRecent(now);
-    else
-        saveAll(now);
 }
 
 } // namespace penstock

@@ -20,8 +20,9 @@ public:
     /// Saves the ledger and the long quotas, if they have changed. Says whether it wrote anything.
     bool saveRecent(Now now);
     void saveAll(Now now);
-    /// Makes sure that no crash or restart brings back what a reset has cleared.
-    void saveReset(Now now);
+    /// Says that the limiter has been through the resets up to that serial. The next save passes that on; a start
+    /// before then makes the later resets again, so none has to wait for a save.
+    void noteReset(std::int64_t serial) { lastReset_ = serial; }
 
     const UsageStore& store() const { return store_; }
 
@@ -30,7 +31,9 @@ private:
     Limiter& limiter_;
     Stats& stats_;
     std::atomic<bool> serving_ = false;
+    std::atomic<std::int64_t> lastReset_;
     std::mutex mutex_;
+    std::int64_t lastSavedReset_;
     bool shortLivedAreStored_ = true;
     absl::flat_hash_map<std::pair<Subject, Name>, SavedCounter> unsaved_;
 };

@@ -26,8 +26,51 @@ struct PolicyRevision {
 struct Reset {
     ClientId client;
     std::optional<std::string> limit;
+    WallTime at;
 
     bool operator==(const Reset&) const = default;
+};
+
+/// What is remembered of an account, since the ledger still has to name it.
+struct DeletedAccount {
+    AccountId id;
+    std::string name;
+
+    static DeletedAccount of(const Account& account) { return {account.id, account.name}; }
+    bool operator==(const DeletedAccount&) const = default;
+};
+
+/// What is remembered of a key: enough to name it, and to know it in a file that is imported again.
+struct DeletedKey {
+    KeyId id;
+    AccountId account;
+    std::string name;
+    std::vector<SecretHash> hashes;
+
+    static DeletedKey of(const Key& key) {
+        DeletedKey deleted{key.id, key.account, key.name, {key.hash}};
+        for (const auto& former : key.retiring)
+            deleted.hashes.push_back(former.hash);
+        return deleted;
+    }
+    bool operator==(const DeletedKey&) const = default;
+};
+
+/// What a record was when it was last the same on several nodes. With another digest now, it was edited alone.
+struct RecordVersion {
+    std::string name;
+    std::int64_t version = 0;
+    std::int64_t digest = 0;
+
+    bool operator==(const RecordVersion&) const = default;
+};
+
+/// Says that a change leaves this folder with just the records that its group had at `position`.
+struct Agreement {
+    std::string position;
+    std::vector<RecordVersion> versions; ///< Those that are new.
+
+    bool operator==(const Agreement&) const = default;
 };
 
 struct AuditEntry {
@@ -49,18 +92,14 @@ struct Change {
     std::vector<Account> accounts;
     std::vector<Key> keys;
     std::vector<Ban> bans;
-    std::vector<AccountId> deletedAccounts;
-    std::vector<KeyId> deletedKeys;
+    std::vector<DeletedAccount> deletedAccounts;
+    std::vector<DeletedKey> deletedKeys;
     std::vector<BanId> deletedBans;
     std::vector<Reset> resets;
     std::optional<AuditEntry> audit;
+    std::optional<Agreement> agreement; ///< None for a change that is made alone.
 
     bool operator==(const Change&) const = default;
 };
-
-/// JSON with nothing lost: it has the secrets' hashes, so it is for other nodes and not for users.
-std::string serialise(const Change& change);
-/// Throws InvalidInput for what serialise() did not write.
-Change parseChange(std::string_view text);
 
 } // namespace penstock

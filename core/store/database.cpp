@@ -2,11 +2,14 @@
 
 #include "core/policy/text.h"
 
+#include <QByteArray>
+
 #include <SQLiteCpp/Database.h>
 #include <SQLiteCpp/Statement.h>
 #include <fmt/format.h>
 #include <sqlite3.h>
 
+#include <algorithm>
 #include <cstring>
 
 namespace penstock {
@@ -32,6 +35,23 @@ std::string_view causeOf(int code) {
     }
 }
 
+std::string_view textOf(sqlite3_value* value) {
+    const auto* bytes = static_cast<const char*>(sqlite3_value_blob(value));
+    return {bytes, static_cast<std::size_t>(sqlite3_value_bytes(value))};
+}
+
+/// A search calls this for every key, and SQLite's own instr() goes a character at a time.
+void mentions(sqlite3_context* context, int count, sqlite3_value** values) {
+    const auto part = textOf(values[0]);
+    sqlite3_result_int(context, std::any_of(values + 1, values + count, [&](sqlite3_value* text) {
+                           return textOf(text).find(part) != std::string_view::npos;
+                       }));
+}
+
+std::string frozenUri(const std::filesystem::path& file) {
+    return fmt::format("file:{}?immutable=1", QByteArray(file.c_str()).toPercentEncoding().toStdString());
+}
+
 } // namespace
 
 template <class Action>
@@ -47,8 +67,14 @@ auto Database::guarded(Action action) const {
 }
 
 Database::Database(std::filesystem::path file, Access access) : file_(std::move(file)) {
-    const int flags = SQLITE_OPEN_NOMUTEX | (access == Access::Read ? SQLITE_OPEN_READONLY : SQLITE_OPEN_READWRITE);
-    guarded([&] { connection_ = std::make_unique<SQLite::Database>(file_.string(), flags, busyTimeoutMs); });
+    const bool isFrozen = access == Access::ReadFrozen;
+    const int flags = SQLITE_OPEN_NOMUTEX | (access == Access::Write ? SQLITE_OPEN_READWRITE : SQLITE_OPEN_READONLY) |
+                      (isFrozen ? SQLITE_OPEN_URI : 0);
+    guarded([&] {
+        connection_ =
+            std::make_unique<SQLite::Database>(isFrozen ? frozenUri(file_) : file_.string(), flags, busyTimeoutMs);
+        connection_->createFunction("mentions", -1, true, nullptr, mentions);
+    });
 }
 
 Database::~Database() = default;
@@ -75,6 +101,11 @@ Rows Database::query(std::string_view sql, Parameters parameters) {
     });
 }
 
+int Database::run(std::string_view sql, Parameters parameters) {
+    query(sql, parameters).next();
+    return connection_->getChanges();
+}
+
 std::int64_t Database::number(std::string_view sql, Parameters parameters) {
     auto rows = query(sql, parameters);
     return rows.next() ? rows.integer(0) : 0;
@@ -86,6 +117,10 @@ void Database::runScript(const char* sql) {
 
 void Database::rollBack() noexcept {
     connection_->tryExec("ROLLBACK");
+}
+
+void Database::leaveLogOnClose() {
+    sqlite3_db_config(connection_->getHandle(), SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, nullptr);
 }
 
 void Database::throwDamaged(std::string_view detail) const {

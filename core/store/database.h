@@ -76,9 +76,14 @@ private:
 };
 
 /// One SQLite connection, for one thread at a time. It keeps its statements prepared, and throws StorageError.
+/// Its SQL has one more function: mentions(PART, TEXT...) is whether any of those texts has that part.
 class Database {
 public:
-    enum class Access : std::uint8_t { Read, Write };
+    enum class Access : std::uint8_t {
+        Read,
+        ReadFrozen, ///< For a file that nobody writes meanwhile. It needs no files beside it, and ignores any.
+        Write,
+    };
     using Parameters = std::initializer_list<SqlValue>;
 
     Database(std::filesystem::path file, Access access);
@@ -86,13 +91,16 @@ public:
 
     /// The same `sql` must not be run again while its rows are being read.
     Rows query(std::string_view sql, Parameters parameters = {});
-    void run(std::string_view sql, Parameters parameters = {}) { query(sql, parameters).next(); }
+    /// Returns how many rows an INSERT, UPDATE or DELETE changed.
+    int run(std::string_view sql, Parameters parameters = {});
     /// The first column of the first row; 0 if there is none.
     std::int64_t number(std::string_view sql, Parameters parameters = {});
     /// Any number of statements.
     void runScript(const char* sql);
     /// Ends the transaction, if a failure has not done so already.
     void rollBack() noexcept;
+    /// Otherwise the last connection folds the write-ahead log into the file as it closes.
+    void leaveLogOnClose();
 
     [[noreturn]] void throwDamaged(std::string_view detail) const;
 

@@ -2,7 +2,9 @@
 
 #include "core/policy/text.h"
 
+#include <fcntl.h>
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <fstream>
 
@@ -10,8 +12,6 @@ namespace penstock {
 namespace {
 
 namespace fs = std::filesystem;
-
-constexpr std::size_t manyRows = 2000;
 
 std::size_t versionOf(Database& database) {
     return static_cast<std::size_t>(database.number("PRAGMA user_version"));
@@ -53,8 +53,7 @@ void createDatabase(const fs::path& file, const Schema& schema) try {
     throw StorageError(fmt::format("{} cannot be created: {}", printable(file.string()), error.code().message()));
 }
 
-void requireKnownVersion(const fs::path& file, const Schema& schema) {
-    Database database(file, Database::Access::Read);
+void requireKnownVersion(Database& database, const fs::path& file, const Schema& schema) {
     const auto version = versionOf(database);
     if (version == 0)
         database.throwDamaged("it is empty, or not one of Penstock's");
@@ -64,11 +63,24 @@ void requireKnownVersion(const fs::path& file, const Schema& schema) {
                                        printable(file.string()), version, schema.steps.size()));
 }
 
-void requireSoundPages(const fs::path& file) {
-    Database database(file, Database::Access::Read);
+void requireSoundPages(Database& database) {
     auto rows = database.query("PRAGMA quick_check(1)");
     if (rows.next() && rows.text(0) != "ok")
         database.throwDamaged(rows.text(0));
+}
+
+bool canWrite(const fs::path& path) {
+    return ::faccessat(AT_FDCWD, path.c_str(), W_OK, AT_EACCESS) == 0;
+}
+
+/// A crash leaves one, with changes that the file itself lacks.
+bool hasWriteAheadLog(const fs::path& file) {
+    std::error_code absent;
+    return fs::file_size(fs::path(file) += "-wal", absent) > 0 && !absent;
+}
+
+[[noreturn]] void throwReadOnly(const fs::path& file) {
+    throw StorageError(printable(file.string()) + " cannot be written: it or its disk is read-only");
 }
 
 std::unique_ptr<Database> openWriter(const fs::path& file) {
@@ -79,15 +91,36 @@ std::unique_ptr<Database> openWriter(const fs::path& file) {
 
 } // namespace
 
-DatabaseFile::DatabaseFile(const fs::path& folder, const Schema& schema, Check check)
-    : file_(folder / schema.fileName) {
+DatabaseFile::DatabaseFile(const fs::path& folder, const Schema& schema) : file_(folder / schema.fileName) {
     if (!fs::exists(file_))
         createDatabase(file_, schema);
-    requireKnownVersion(file_, schema);
-    if (check == Check::EveryPage)
-        requireSoundPages(file_);
-    writer_ = openWriter(file_);
-    migrate(*writer_, schema);
+    const bool isWritable = canWrite(folder) && canWrite(file_);
+    // Even to read, SQLite would have to create the log's files.
+    if (!isWritable && !hasWriteAheadLog(file_))
+        readAccess_ = Database::Access::ReadFrozen;
+
+    {
+        Database database(file_, readAccess_);
+        requireKnownVersion(database, file_, schema);
+        if (versionOf(database) < schema.steps.size()) {
+            if (!isWritable)
+                throwReadOnly(file_);
+            requireSoundPages(database);
+        }
+    }
+    if (isWritable) {
+        writer_ = openWriter(file_);
+        migrate(*writer_, schema);
+    }
+}
+
+void DatabaseFile::checkEveryPage() try {
+    Database database(file_, readAccess_);
+    requireSoundPages(database);
+} catch (const StorageError&) {
+    if (const std::lock_guard lock(writing_); writer_)
+        writer_->leaveLogOnClose();
+    throw;
 }
 
 DatabaseFile::Reading DatabaseFile::read() const {
@@ -97,7 +130,7 @@ DatabaseFile::Reading DatabaseFile::read() const {
         idleReaders_.pop_back();
     }
     if (!reader)
-        reader = std::make_unique<Database>(file_, Database::Access::Read);
+        reader = std::make_unique<Database>(file_, readAccess_);
     reader->run("BEGIN");
     return {reader.release(), [this](Database* returned) {
                 returned->rollBack();
@@ -108,6 +141,8 @@ DatabaseFile::Reading DatabaseFile::read() const {
 
 void DatabaseFile::write(const std::function<void(Database&)>& edit, std::size_t rows) {
     const std::lock_guard lock(writing_);
+    if (!writer_)
+        throwReadOnly(file_);
     if (rows < manyRows)
         return inTransaction(*writer_, edit);
     // A connection of its own gives the memory back as it closes.
@@ -117,7 +152,7 @@ void DatabaseFile::write(const std::function<void(Database&)>& edit, std::size_t
 }
 
 void DatabaseFile::copyTo(const fs::path& copy) const try {
-    Database(file_, Database::Access::Read).run("VACUUM INTO ?", {copy.string()});
+    Database(file_, readAccess_).run("VACUUM INTO ?", {copy.string()});
 } catch (const StorageError& error) {
     throw StorageError(
         fmt::format("No copy could be made in {}: {}", printable(copy.parent_path().string()), error.what()));

@@ -11,16 +11,18 @@ namespace penstock {
 /// A database in the data folder, for any thread: writers take turns, and readers wait for nobody.
 class DatabaseFile {
 public:
-    /// How much is looked at before the file is used. Damage elsewhere is reported when it is met.
-    enum class Check : std::uint8_t { Header, EveryPage };
-
     /// Creates the file, or brings it up to the schema's version. One that is damaged or newer is not written to.
-    DatabaseFile(const std::filesystem::path& folder, const Schema& schema, Check check);
+    /// One on a read-only disk can be read.
+    DatabaseFile(const std::filesystem::path& folder, const Schema& schema);
+
+    /// Opening looks only at the header, and other damage is reported when it is met. This looks for it now.
+    void checkEveryPage();
 
     /// A connection that sees one moment of the database for as long as it is held.
     using Reading = std::unique_ptr<Database, std::function<void(Database*)>>;
     Reading read() const;
 
+    static constexpr std::size_t manyRows = 2000;
     /// All of `edit` is on disk when this returns; if it throws, none is. Given about how many `rows` it writes,
     /// it holds their pages in memory meanwhile: otherwise each row of a large import would write a page of each index.
     void write(const std::function<void(Database&)>& edit, std::size_t rows = 0);
@@ -31,8 +33,9 @@ public:
 
 private:
     std::filesystem::path file_;
+    Database::Access readAccess_ = Database::Access::Read;
     std::mutex writing_;
-    std::unique_ptr<Database> writer_;
+    std::unique_ptr<Database> writer_; ///< Null on a read-only disk.
     // These close before the writer, which then folds the write-ahead log into the file.
     mutable std::mutex lending_;
     mutable std::vector<std::unique_ptr<Database>> idleReaders_;

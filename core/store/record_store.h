@@ -7,8 +7,7 @@ namespace penstock {
 /// The policy's revisions, accounts, keys, bans and the audit log, on disk. Any thread may use it.
 class RecordStore {
 public:
-    explicit RecordStore(const std::filesystem::path& folder,
-                         DatabaseFile::Check check = DatabaseFile::Check::EveryPage);
+    explicit RecordStore(const std::filesystem::path& folder);
 
     Records read() const { return Records(file_.read()); }
     /// Writes all of the change or none. Returns, as they were, the keys that it replaced or deleted.

@@ -14,8 +14,8 @@ namespace {
 constexpr auto lowestNumber = std::numeric_limits<std::int64_t>::min();
 constexpr auto highestNumber = std::numeric_limits<std::int64_t>::max();
 
-constexpr std::string_view accountColumns = "a.id, a.name, a.tier, a.limits, a.billing_day";
-constexpr std::string_view keyColumns = "k.id, k.account, k.name, k.hash, k.hint, k.enabled, k.expires_at, k.note";
+constexpr std::string_view accountColumns = "a.id, a.tier, a.limits, a.billing_day, a.name";
+constexpr std::string_view keyColumns = "k.id, k.account, k.hash, k.enabled, k.expires_at, k.name, k.hint, k.note";
 constexpr int keyColumnCount = 8;
 
 /// What `read` makes of a column of JSON.
@@ -32,20 +32,30 @@ auto fromJsonColumn(const Rows& rows, int column, Read read) {
     return rows.intact(std::move(value));
 }
 
-Account accountAt(const Rows& rows, int first = 0) {
+Account accountAt(const Rows& rows, int first = 0, Records::Detail detail = Records::Detail::Whole) {
     Account account{.id = rows.id<AccountId>(first),
-                    .name = rows.text(first + 1),
-                    .tier = rows.text(first + 2),
-                    .billingDay = static_cast<int>(rows.integer(first + 4))};
-    if (!rows.isNull(first + 3))
-        account.limits = fromJsonColumn(rows, first + 3, [](Document& limits) { return readLimits(limits.root()); });
+                    .tier = rows.text(first + 1),
+                    .billingDay = static_cast<int>(rows.integer(first + 3))};
+    if (!rows.isNull(first + 2))
+        account.limits = fromJsonColumn(rows, first + 2, [](Document& limits) { return readLimits(limits.root()); });
+    if (detail == Records::Detail::Whole)
+        account.name = rows.text(first + 4);
     return account;
 }
 
 /// Less its former secrets.
-Key keyAt(const Rows& rows) {
-    return {rows.id<KeyId>(0), rows.id<AccountId>(1), rows.text(2),       rows.hash(3),
-            rows.text(4),      rows.integer(5) != 0,  rows.timeOrNone(6), rows.text(7)};
+Key keyAt(const Rows& rows, Records::Detail detail = Records::Detail::Whole) {
+    Key key{.id = rows.id<KeyId>(0),
+            .account = rows.id<AccountId>(1),
+            .hash = rows.hash(2),
+            .enabled = rows.integer(3) != 0,
+            .expiresAt = rows.timeOrNone(4)};
+    if (detail == Records::Detail::Whole) {
+        key.name = rows.text(5);
+        key.hint = rows.text(6);
+        key.note = rows.text(7);
+    }
+    return key;
 }
 
 Key wholeKeyAt(Database& database, const Rows& rows) {
@@ -106,7 +116,7 @@ std::optional<PolicyRevision> Records::policy(std::int64_t revision) const {
 Page<Revision> Records::revisions(const PageQuery& query) const {
     const auto start = Cursor::of(query).value_or(Cursor{highestNumber});
     return readPage(database_->query("SELECT revision, at, source, summary FROM policy_revisions WHERE revision <= ? "
-                                     "AND instr(lower(source || ' ' || summary), ?) ORDER BY revision DESC",
+                                     "AND mentions(?, lower(source || ' ' || summary)) ORDER BY revision DESC",
                                      {start.number, folded(query.search)}),
                     query, revisionAt, [](const Revision& revision) { return Cursor{revision.number}; });
 }
@@ -121,9 +131,10 @@ Page<Account> Records::accounts(const PageQuery& query, const AccountFilter& fil
     const auto start = Cursor::of(query).value_or(Cursor{lowestNumber});
     const auto id = AccountId::parse(query.search);
     // A condition that is not wanted is left out, not made always true, so that SQLite can choose its index.
-    const auto sql = fmt::format("SELECT {} FROM accounts a WHERE {}{}{} ORDER BY folded, id", accountColumns,
-                                 filter.name ? "folded = ?1 AND id >= ?2" : "(folded, id) >= (?1, ?2)",
-                                 filter.tier ? " AND tier = ?3" : "", id ? " AND id = ?4" : " AND instr(folded, ?4)");
+    const auto sql =
+        fmt::format("SELECT {} FROM accounts a WHERE {}{}{} ORDER BY folded, id", accountColumns,
+                    filter.name ? "folded = ?1 AND id >= ?2" : "(folded, id) >= (?1, ?2)",
+                    filter.tier ? " AND tier = ?3" : "", id ? " AND id = ?4" : " AND mentions(?4, folded)");
     const auto words = folded(query.search);
     return readPage(
         database_->query(sql, {filter.name ? folded(*filter.name) : start.name, start.number, filter.tier,
@@ -131,11 +142,9 @@ Page<Account> Records::accounts(const PageQuery& query, const AccountFilter& fil
         query, [](const Rows& rows) { return accountAt(rows); }, cursorByName<Account>);
 }
 
-void Records::forEachAccount(const std::function<void(Account&)>& visit) const {
-    for (auto rows = database_->query(fmt::format("SELECT {} FROM accounts a", accountColumns)); rows.next();) {
-        auto account = accountAt(rows);
-        visit(account);
-    }
+void Records::forEachAccount(Detail detail, const std::function<void(const Account&)>& visit) const {
+    for (auto rows = database_->query(fmt::format("SELECT {} FROM accounts a", accountColumns)); rows.next();)
+        visit(accountAt(rows, 0, detail));
 }
 
 std::int64_t Records::accountCount() const {
@@ -180,18 +189,18 @@ std::optional<KeyId> Records::keyNamed(std::string_view name, std::string_view a
 Page<OwnedKey> Records::keys(const PageQuery& query, const KeyFilter& filter) const {
     const auto start = Cursor::of(query).value_or(Cursor{lowestNumber});
     const auto words = folded(query.search);
-    std::pair<std::string_view, SqlValue> search{"instr(k.words, ?6)", words};
+    std::pair<std::string_view, SqlValue> search{"mentions(?6, k.folded, k.owner, k.words)", words};
     if (const auto key = KeyId::parse(query.search))
         search = {"k.id = ?6", *key};
     else if (const auto account = AccountId::parse(query.search))
         search = {"k.account = ?6", *account};
 
-    // A search reads only the index, which holds `words`, until it finds a key.
-    const auto sql =
-        fmt::format("SELECT {}, {} FROM keys k CROSS JOIN accounts a ON a.id = k.account "
-                    "WHERE (k.folded, k.id) >= (?1, ?2){}{} AND {} ORDER BY k.folded, k.id",
-                    keyColumns, accountColumns, filter.account ? " AND k.account = ?3" : "",
-                    filter.name ? " AND instr(k.words, ?4) AND (k.folded = ?4 OR k.hint = ?5)" : "", search.first);
+    // A search reads only the index, which holds all that it looks through, until it finds a key.
+    const auto sql = fmt::format(
+        "SELECT {}, {} FROM keys k CROSS JOIN accounts a ON a.id = k.account "
+        "WHERE (k.folded, k.id) >= (?1, ?2){}{} AND {} ORDER BY k.folded, k.id",
+        keyColumns, accountColumns, filter.account ? " AND k.account = ?3" : "",
+        filter.name ? " AND mentions(?4, k.folded, k.words) AND (k.folded = ?4 OR k.hint = ?5)" : "", search.first);
     return readPage(
         database_->query(sql, {start.name, start.number, filter.account, folded(filter.name.value_or("")), filter.name,
                                search.second}),
@@ -202,14 +211,14 @@ Page<OwnedKey> Records::keys(const PageQuery& query, const KeyFilter& filter) co
         [](const OwnedKey& owned) { return cursorByName(owned.key); });
 }
 
-void Records::forEachKey(const std::function<void(Key&)>& visit) const {
+void Records::forEachKey(Detail detail, const std::function<void(const Key&)>& visit) const {
     absl::flat_hash_map<KeyId, std::vector<RetiringSecret>> former;
     for (auto rows = database_->query("SELECT key, hash, until FROM former_secrets ORDER BY key, position");
          rows.next();)
         former[rows.id<KeyId>(0)].push_back({rows.hash(1), rows.time(2)});
 
     for (auto rows = database_->query(fmt::format("SELECT {} FROM keys k", keyColumns)); rows.next();) {
-        auto key = keyAt(rows);
+        auto key = keyAt(rows, detail);
         if (const auto found = former.find(key.id); found != former.end())
             key.retiring = std::move(found->second);
         visit(key);
@@ -229,6 +238,39 @@ std::int64_t Records::keyCount() const {
 
 std::int64_t Records::keyCount(AccountId account) const {
     return database_->number("SELECT count(*) FROM keys WHERE account = ?", {account});
+}
+
+bool Records::hasDeletedKeys() const {
+    return database_->number("SELECT 1 FROM deleted_keys") != 0;
+}
+
+std::optional<KeyId> Records::deletedKeyWithSecret(const SecretHash& hash) const {
+    return firstId<KeyId>(database_->query("SELECT key FROM deleted_secrets WHERE hash = ?", {hash}));
+}
+
+std::optional<KeyId> Records::deletedKeyNamed(std::string_view name, std::string_view accountName) const {
+    if (accountName.empty())
+        return firstId<KeyId>(database_->query("SELECT id FROM deleted_keys WHERE name = ? AND id = account", {name}));
+    return firstId<KeyId>(database_->query(
+        "SELECT id FROM deleted_keys WHERE name = ?1 AND account IN "
+        "(SELECT id FROM accounts WHERE folded = ?2 UNION ALL SELECT id FROM deleted_accounts WHERE folded = ?2)",
+        {name, folded(accountName)}));
+}
+
+Change Records::deletions() const {
+    Change change;
+    for (auto rows = database_->query("SELECT id, name FROM deleted_accounts"); rows.next();)
+        change.deletedAccounts.push_back({rows.id<AccountId>(0), rows.text(1)});
+    for (auto rows = database_->query("SELECT id, account, name FROM deleted_keys"); rows.next();) {
+        auto& key = change.deletedKeys.emplace_back(DeletedKey{rows.id<KeyId>(0), rows.id<AccountId>(1), rows.text(2)});
+        for (auto hashes =
+                 database_->query("SELECT hash FROM deleted_secrets WHERE key = ? ORDER BY position", {key.id});
+             hashes.next();)
+            key.hashes.push_back(hashes.hash(0));
+    }
+    for (auto rows = database_->query("SELECT id FROM deleted_bans"); rows.next();)
+        change.deletedBans.push_back(rows.id<BanId>(0));
+    return change;
 }
 
 std::string Records::nameOf(AccountId account) const {
@@ -259,9 +301,40 @@ Page<AuditEntry> Records::audit(const PageQuery& query, TimeRange range) const {
         return AuditEntry{rows.text(0), rows.text(1), rows.text(2), value(3), value(4), rows.time(5), rows.integer(6)};
     };
     return readPage(database_->query("SELECT action, target, summary, before, after, at, id FROM audit "
-                                     "WHERE id <= ? AND at >= ? AND at < ? AND instr(words, ?) ORDER BY id DESC",
+                                     "WHERE id <= ? AND at >= ? AND at < ? AND mentions(?, words) ORDER BY id DESC",
                                      {start.number, range.from, range.to, folded(query.search)}),
                     query, entryAt, [](const AuditEntry& entry) { return Cursor{entry.id}; });
+}
+
+std::int64_t Records::lastReset() const {
+    return database_->number("SELECT max(serial) FROM resets");
+}
+
+std::vector<Reset> Records::resetsAfter(std::int64_t serial) const {
+    std::vector<Reset> resets;
+    for (auto rows =
+             database_->query("SELECT client, nullif(limit_name, ''), at FROM resets WHERE serial > ?", {serial});
+         rows.next();)
+        resets.push_back({rows.intact(ClientId::parse(rows.text(0))),
+                          rows.isNull(1) ? std::nullopt : std::optional(rows.text(1)), rows.time(2)});
+    return resets;
+}
+
+std::string Records::groupPosition() const {
+    return firstText(database_->query("SELECT position FROM group_position"));
+}
+
+std::optional<RecordVersion> Records::versionOf(const std::string& name) const {
+    auto rows = database_->query("SELECT version, digest FROM shared_records WHERE name = ?", {name});
+    return rows.next() ? std::optional(RecordVersion{name, rows.integer(0), rows.integer(1)}) : std::nullopt;
+}
+
+std::vector<std::string> Records::otherNodesSeenSince(WallTime time) const {
+    std::vector<std::string> names;
+    for (auto rows = database_->query("SELECT name FROM nodes WHERE NOT is_self AND last_seen >= ?", {time});
+         rows.next();)
+        names.push_back(rows.text(0));
+    return names;
 }
 
 } // namespace penstock

@@ -36,7 +36,9 @@ public:
         std::optional<std::string> name;
     };
     Page<Account> accounts(const PageQuery& query, const AccountFilter& filter = {}) const;
-    void forEachAccount(const std::function<void(Account&)>& visit) const;
+    /// The gate has no use for names, hints and notes, and starts sooner if they are left empty.
+    enum class Detail : std::uint8_t { Whole, ForGate };
+    void forEachAccount(Detail detail, const std::function<void(const Account&)>& visit) const;
     std::int64_t accountCount() const;
     std::int64_t accountCount(std::string_view tier) const;
     bool isInUse(std::string_view tier) const;
@@ -52,10 +54,17 @@ public:
         std::optional<std::string> name;
     };
     Page<OwnedKey> keys(const PageQuery& query, const KeyFilter& filter = {}) const;
-    void forEachKey(const std::function<void(Key&)>& visit) const;
+    void forEachKey(Detail detail, const std::function<void(const Key&)>& visit) const;
     std::vector<KeyId> keysOf(AccountId account) const;
     std::int64_t keyCount() const;
     std::int64_t keyCount(AccountId account) const;
+
+    bool hasDeletedKeys() const;
+    /// As keyWithSecret() and keyNamed(), among the deleted ones.
+    std::optional<KeyId> deletedKeyWithSecret(const SecretHash& hash) const;
+    std::optional<KeyId> deletedKeyNamed(std::string_view name, std::string_view accountName) const;
+    /// A change that makes every deletion there has been.
+    Change deletions() const;
 
     /// These know deleted records too. Empty for one that never was.
     std::string nameOf(AccountId account) const;
@@ -65,6 +74,16 @@ public:
     std::vector<Ban> bans() const;
     /// Newest first.
     Page<AuditEntry> audit(const PageQuery& query, TimeRange range = {}) const;
+
+    /// Resets are numbered from 1. Of those of one client and limit, only the latest is kept.
+    std::int64_t lastReset() const;
+    std::vector<Reset> resetsAfter(std::int64_t serial) const;
+
+    /// That of the last change's Agreement; empty if it had none.
+    std::string groupPosition() const;
+    std::optional<RecordVersion> versionOf(const std::string& name) const;
+    /// By name, if this folder has been one of several nodes.
+    std::vector<std::string> otherNodesSeenSince(WallTime time) const;
 
 private:
     DatabaseFile::Reading database_;

@@ -5,8 +5,9 @@
 namespace penstock {
 namespace {
 
-// Times are Unix microseconds. `folded` is a name in one letter case, and `words` is all that a search looks through.
-// Nothing but an id is unique and there are no foreign keys, so another node's changes apply in any order.
+// Times are Unix microseconds. `folded` is a name in one letter case, and `words` is what else a search looks through.
+// A key's `owner` is its account's `folded`, or empty if that is the same as its own.
+// No name or secret is unique and there are no foreign keys, so another node's changes apply in any order.
 constexpr std::array recordSteps{R"sql(
 CREATE TABLE policy_revisions (
   revision INTEGER PRIMARY KEY, at INTEGER NOT NULL, source TEXT NOT NULL, summary TEXT NOT NULL, policy TEXT NOT NULL
@@ -21,9 +22,10 @@ CREATE INDEX accounts_by_tier ON accounts (tier, folded);
 
 CREATE TABLE keys (
   id INTEGER PRIMARY KEY, account INTEGER NOT NULL, name TEXT NOT NULL, hash BLOB NOT NULL, hint TEXT NOT NULL,
-  enabled INTEGER NOT NULL, expires_at INTEGER, note TEXT NOT NULL, folded TEXT NOT NULL, words TEXT NOT NULL
+  enabled INTEGER NOT NULL, expires_at INTEGER, note TEXT NOT NULL, folded TEXT NOT NULL, owner TEXT NOT NULL,
+  words TEXT NOT NULL
 ) STRICT;
-CREATE INDEX keys_by_name ON keys (folded, id, words);
+CREATE INDEX keys_by_name ON keys (folded, id, owner, words);
 CREATE INDEX keys_by_account ON keys (account, folded);
 CREATE INDEX keys_by_hash ON keys (hash);
 
@@ -40,11 +42,25 @@ CREATE TABLE audit (
   words TEXT NOT NULL, before TEXT NOT NULL, after TEXT NOT NULL
 ) STRICT;
 
--- The ledger outlives accounts and keys, and still has to name them.
-CREATE TABLE deleted_accounts (id INTEGER PRIMARY KEY, name TEXT NOT NULL) STRICT;
-CREATE TABLE deleted_keys (id INTEGER PRIMARY KEY, name TEXT NOT NULL) STRICT;
+-- The latest reset of each client and limit. `limit_name` is empty for one of all its limits.
+CREATE TABLE resets (
+  serial INTEGER PRIMARY KEY, client TEXT NOT NULL, limit_name TEXT NOT NULL, at INTEGER NOT NULL
+) STRICT;
+CREATE UNIQUE INDEX resets_by_client ON resets (client, limit_name);
 
--- These two are empty unless the folder has been one of several nodes.
+-- The ledger still has to name these, and neither an import nor another node may bring them back.
+CREATE TABLE deleted_accounts (id INTEGER PRIMARY KEY, name TEXT NOT NULL, folded TEXT NOT NULL) STRICT;
+CREATE INDEX deleted_accounts_by_name ON deleted_accounts (folded);
+CREATE TABLE deleted_keys (id INTEGER PRIMARY KEY, account INTEGER NOT NULL, name TEXT NOT NULL) STRICT;
+CREATE INDEX deleted_keys_by_name ON deleted_keys (name, account);
+CREATE TABLE deleted_secrets (
+  key INTEGER NOT NULL, position INTEGER NOT NULL, hash BLOB NOT NULL, PRIMARY KEY (key, position)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX deleted_secrets_by_hash ON deleted_secrets (hash);
+CREATE TABLE deleted_bans (id INTEGER PRIMARY KEY) STRICT;
+
+-- These three are empty unless the folder has been one of several nodes. The first has one row at most.
+CREATE TABLE group_position (position TEXT NOT NULL) STRICT;
 CREATE TABLE shared_records (
   name TEXT PRIMARY KEY, version INTEGER NOT NULL, digest INTEGER NOT NULL
 ) STRICT, WITHOUT ROWID;
@@ -54,14 +70,19 @@ CREATE TABLE nodes (
 )sql"};
 
 constexpr std::array usageSteps{R"sql(
+-- A stint is one engine's time on the folder, from start to stop. It tells apart what copies of a folder have in common.
+CREATE TABLE stints (id INTEGER PRIMARY KEY, requests INTEGER NOT NULL) STRICT;
 CREATE TABLE ledger (
-  hour INTEGER NOT NULL, account INTEGER NOT NULL, key INTEGER NOT NULL,
+  hour INTEGER NOT NULL, account INTEGER NOT NULL, key INTEGER NOT NULL, stint INTEGER NOT NULL,
   admitted INTEGER NOT NULL, cost INTEGER NOT NULL, refused INTEGER NOT NULL,
-  PRIMARY KEY (hour, account, key)
+  PRIMARY KEY (hour, account, key, stint)
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX ledger_by_account ON ledger (account, hour);
 
 CREATE TABLE key_use (key INTEGER PRIMARY KEY, at INTEGER NOT NULL) STRICT;
+
+-- One row at most: the serial of the last reset that the counters below have been through.
+CREATE TABLE last_reset (serial INTEGER NOT NULL) STRICT;
 
 -- Accounts' and keys' counters of an hour or more, kept up to date while the engine runs.
 CREATE TABLE quotas (

@@ -4,6 +4,7 @@
 
 #include <QString>
 
+#include <absl/strings/ascii.h>
 #include <absl/strings/escaping.h>
 #include <absl/strings/numbers.h>
 #include <fmt/format.h>
@@ -13,6 +14,8 @@
 namespace penstock {
 
 std::string folded(std::string_view text) {
+    if (std::all_of(text.begin(), text.end(), absl::ascii_isascii))
+        return absl::AsciiStrToLower({text.data(), text.size()});
     return QString::fromUtf8(text).toCaseFolded().toStdString();
 }
 

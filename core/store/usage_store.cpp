@@ -51,12 +51,32 @@ WallSecond secondAt(const Rows& rows, int column) {
 }
 
 /// False if `visit` has had enough.
-bool visitLedger(Rows&& rows, const std::function<bool(const LedgerRow&)>& visit) {
+bool visitLedger(Rows&& rows, const LedgerScan& scan, const std::function<bool(const LedgerRow&)>& visit) {
     while (rows.next())
-        if (!visit({rows.time(0), rows.id<AccountId>(1), rows.id<KeyId>(2), rows.integer(3), rows.integer(4),
-                    rows.integer(5)}))
+        if (!scan.skippedStints.contains(static_cast<Stint::Id>(rows.integer(3))) &&
+            !visit({rows.time(0), rows.id<AccountId>(1), rows.id<KeyId>(2), rows.integer(4), rows.integer(5),
+                    rows.integer(6)}))
             return false;
     return true;
+}
+
+void addToLedger(Database& database, Stint::Id stint, std::span<const LedgerDelta> ledger) {
+    std::uint64_t requests = 0;
+    for (const auto& delta : ledger) {
+        database.run("INSERT INTO ledger VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7) ON CONFLICT DO UPDATE "
+                     "SET admitted = admitted + ?5, cost = cost + ?6, refused = refused + ?7",
+                     {delta.hour, delta.account, delta.key, stint, delta.admitted, delta.cost, delta.refused});
+        database.run("INSERT INTO key_use VALUES (?1, ?2) ON CONFLICT DO UPDATE SET at = ?2 WHERE at < ?2",
+                     {delta.key, delta.lastUsed});
+        requests += delta.admitted + delta.refused;
+    }
+    if (!ledger.empty())
+        database.run("INSERT INTO stints VALUES (?1, ?2) ON CONFLICT DO UPDATE SET requests = requests + ?2",
+                     {stint, requests});
+}
+
+void noteLastReset(Database& database, std::int64_t serial) {
+    database.run("REPLACE INTO last_reset (rowid, serial) VALUES (1, ?)", {serial});
 }
 
 std::optional<AccountId> accountInLedger(Database& database, std::string_view sql, AccountId bound) {
@@ -66,19 +86,15 @@ std::optional<AccountId> accountInLedger(Database& database, std::string_view sq
 
 } // namespace
 
-// The ledger grows for good, so to check every page would make each start slower than the last.
-UsageStore::UsageStore(const std::filesystem::path& folder) : file_(folder, usageSchema, DatabaseFile::Check::Header) {}
+UsageStore::UsageStore(const std::filesystem::path& folder) : file_(folder, usageSchema) {}
 
-void UsageStore::saveRecent(std::span<const LedgerDelta> ledger, std::span<const SavedCounter> quotas) {
+void UsageStore::saveRecent(std::span<const LedgerDelta> ledger, std::span<const SavedCounter> quotas,
+                            std::optional<std::int64_t> lastReset) {
     file_.write(
         [&](Database& database) {
-            for (const auto& delta : ledger) {
-                database.run("INSERT INTO ledger VALUES (?1, ?2, ?3, ?4, ?5, ?6) ON CONFLICT DO UPDATE "
-                             "SET admitted = admitted + ?4, cost = cost + ?5, refused = refused + ?6",
-                             {delta.hour, delta.account, delta.key, delta.admitted, delta.cost, delta.refused});
-                database.run("INSERT INTO key_use VALUES (?1, ?2) ON CONFLICT DO UPDATE SET at = ?2 WHERE at < ?2",
-                             {delta.key, delta.lastUsed});
-            }
+            addToLedger(database, stint_, ledger);
+            if (lastReset)
+                noteLastReset(database, *lastReset);
             CounterWriter counters(database);
             for (const auto& quota : quotas)
                 counters.write(quota, true);
@@ -86,10 +102,12 @@ void UsageStore::saveRecent(std::span<const LedgerDelta> ledger, std::span<const
         ledger.size());
 }
 
-void UsageStore::saveAll(const Limiter& limiter, std::span<const RefusalRun> refusals, Now now) {
+void UsageStore::saveAll(const Limiter& limiter, std::span<const RefusalRun> refusals, std::int64_t lastReset,
+                         Now now) {
     file_.write(
         [&](Database& database) {
             database.runScript("DELETE FROM quotas; DELETE FROM counters; DELETE FROM penalties; DELETE FROM refusals");
+            noteLastReset(database, lastReset);
             CounterWriter counters(database);
             limiter.save(now, [&](std::span<const SavedCounter> part) {
                 for (const auto& counter : part)
@@ -123,6 +141,18 @@ void UsageStore::restore(Limiter& limiter, Now now) const {
                         now);
 }
 
+std::int64_t UsageStore::lastReset() const {
+    return file_.read()->number("SELECT serial FROM last_reset");
+}
+
+std::vector<Stint> UsageStore::stints() const {
+    std::vector<Stint> stints;
+    const auto database = file_.read();
+    for (auto rows = database->query("SELECT id, requests FROM stints"); rows.next();)
+        stints.push_back({static_cast<Stint::Id>(rows.integer(0)), rows.integer(1)});
+    return stints;
+}
+
 std::vector<RefusalRun> UsageStore::refusals() const {
     std::vector<RefusalRun> runs;
     const auto database = file_.read();
@@ -140,7 +170,7 @@ void UsageStore::scanLedger(const LedgerScan& scan, const std::function<bool(con
     if (!scan.account && scan.order == LedgerScan::Order::ByHour) {
         visitLedger(database->query("SELECT * FROM ledger NOT INDEXED WHERE hour >= ? AND hour < ? ORDER BY hour",
                                     {range.from, range.to}),
-                    visit);
+                    scan, visit);
         return;
     }
 
@@ -149,7 +179,7 @@ void UsageStore::scanLedger(const LedgerScan& scan, const std::function<bool(con
         return visitLedger(database->query("SELECT * FROM ledger INDEXED BY ledger_by_account "
                                            "WHERE account = ? AND hour >= ? AND hour < ? ORDER BY hour",
                                            {account, range.from, range.to}),
-                           visit);
+                           scan, visit);
     };
     if (scan.account) {
         visitAccount(*scan.account);

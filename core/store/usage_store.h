@@ -4,9 +4,19 @@
 #include "core/stats/figures.h"
 #include "core/store/records.h"
 
+#include <set>
+
 namespace penstock {
 
-/// One key's hour in the ledger.
+/// One engine's time on a folder, from start to stop. A copy of a folder has the stints that came before it was made.
+struct Stint {
+    using Id = std::uint64_t;
+
+    Id id = 0;
+    std::int64_t requests = 0; ///< In this folder's ledger: a copy that was made meanwhile has fewer.
+};
+
+/// One key's hour in the ledger. Each stint in that hour has a row of its own.
 struct LedgerRow {
     WallTime hour;
     AccountId account;
@@ -23,6 +33,7 @@ struct LedgerScan {
     Order order = Order::ByHour;
     std::optional<AccountId> account;      ///< Only this one.
     std::optional<AccountId> firstAccount; ///< Where a scan by account starts.
+    std::set<Stint::Id> skippedStints;
 };
 
 /// What traffic has used: the ledger, and the limiter's state while no engine runs. Any thread may use it.
@@ -30,15 +41,21 @@ class UsageStore {
 public:
     explicit UsageStore(const std::filesystem::path& folder);
 
-    /// Adds to the ledger and replaces these counters, in one step.
-    void saveRecent(std::span<const LedgerDelta> ledger, std::span<const SavedCounter> quotas);
+    /// Adds to the ledger and replaces these counters, in one step. With `lastReset`, all saved counters have now been
+    /// through the resets up to that serial.
+    void saveRecent(std::span<const LedgerDelta> ledger, std::span<const SavedCounter> quotas,
+                    std::optional<std::int64_t> lastReset = {});
     /// Replaces all saved counters, penalties and refusals.
-    void saveAll(const Limiter& limiter, std::span<const RefusalRun> refusals, Now now);
+    void saveAll(const Limiter& limiter, std::span<const RefusalRun> refusals, std::int64_t lastReset, Now now);
     /// Forgets what only saveAll() writes, since it is about to go out of date: after a crash it could undo a reset.
     void dropShortLived();
 
     void restore(Limiter& limiter, Now now) const;
+    std::int64_t lastReset() const;
     std::vector<RefusalRun> refusals() const;
+
+    Stint::Id currentStint() const { return stint_; }
+    std::vector<Stint> stints() const;
 
     /// Stops when `visit` returns false.
     void scanLedger(const LedgerScan& scan, const std::function<bool(const LedgerRow&)>& visit) const;
@@ -48,6 +65,7 @@ public:
 
 private:
     DatabaseFile file_;
+    Stint::Id stint_ = randomBits();
 };
 
 } // namespace penstock

@@ -55,6 +55,48 @@ private slots:
         QCOMPARE(engine.ping("acme-7f3a9c51d2e84b60").limit(), 20);
     }
 
+    void neverBringsBackADeletedKeyUnlessAskedTo() {
+        TestEngine engine;
+        import(engine, customers);
+        engine.call("POST", "/v1/keys/" + textAt(engine.get("/v1/keys?name=acme"), "/items/0/id") + "/rotate");
+        const auto exported = engine.send("GET", "/v1/keys/export").body;
+        engine.call("DELETE", "/v1/accounts/" + textAt(engine.get("/v1/accounts?name=apex"), "/items/0/id"));
+        for (const auto keys = engine.get("/v1/keys"); const auto& key : keys.at("items").as_array())
+            engine.call("DELETE", "/v1/keys/" + textAt(key, "/id"));
+
+        for (const auto& again : {std::string(customers), exported}) {
+            const auto outcome = import(engine, again).json;
+            QCOMPARE(textAt(outcome, "/deleted"), "5");
+            QCOMPARE(textAt(outcome, "/rows/0/outcome"), "deleted");
+        }
+        QCOMPARE(textAt(engine.get("/v1/status"), "/keys"), "0");
+        QCOMPARE(textAt(import(engine, "name,tier,account\ndefault,pro,Crux\n").json, "/created"), "1");
+        QCOMPARE(textAt(import(engine, customers, "?recreate_deleted=true").json, "/created"), "5");
+        QCOMPARE(textAt(import(engine, customers).json, "/unchanged"), "5");
+    }
+
+    void onlyTheSameSeedIsToldTheSecretsAgain() {
+        TestEngine engine;
+        const auto importWith = [&](std::string seed, const std::string& query = "") {
+            return engine.send({.method = "POST",
+                                .path = "/v1/keys/import" + query,
+                                .body = customers,
+                                .secretSeed = std::move(seed)});
+        };
+        const std::string seed(64, 'a');
+        QCOMPARE(importWith("guessable").status, 422);
+        const auto secrets = textAt(importWith(seed).json, "/secrets");
+        engine.start();
+        const auto again = importWith(seed).json;
+        QCOMPARE(textAt(again, "/secrets"), secrets);
+        QCOMPARE(engine.ping(textAt(again, "/secrets/0/secret")).limit(), 100);
+        QCOMPARE(textAt(importWith(std::string(64, 'b')).json, "/secrets"), "[]");
+
+        engine.call("POST", "/v1/keys/" + textAt(again, "/secrets/0/id") + "/rotate");
+        const auto preview = importWith(seed, "?dry_run=true").json;
+        QCOMPARE(textAt(preview, "/secrets_recovered") + textAt(preview, "/secrets"), "2[]");
+    }
+
     void listsEveryBadRowAndTakesNone() {
         TestEngine engine;
         import(engine, customers);

@@ -138,7 +138,8 @@ private slots:
         LiveRuns runs(node.service.inForce(), {}, [] {});
         AdminRouter router;
         addEngineRoutes(router, node.service, {});
-        for (const auto add : {addPolicyRoutes, addKeyRoutes, addClientRoutes, addHistoryRoutes})
+        for (const auto add :
+             {addPolicyRoutes, addKeyFileRoutes, addKeyRoutes, addAccountRoutes, addClientRoutes, addHistoryRoutes})
             add(router, node.service);
         addSimulationRoutes(router, runs);
 

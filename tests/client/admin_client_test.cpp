@@ -108,6 +108,15 @@ private slots:
         QVERIFY(request.endsWith("{\"a\":1}"));
     }
 
+    void anEditWhoseConnectionBreaksIsNotSentAgain() {
+        ScriptedServer engine({"", jsonAnswer(201, "{}")});
+        const auto reply = replyTo({engine.url()}, {.method = "POST", .path = "/v1/keys", .body = "{}"});
+        QCOMPARE(reply.code, "UNREACHABLE");
+        QVERIFY2(reply.message.find("may have been made") != std::string::npos, reply.message.c_str());
+        QCOMPARE(
+            std::count_if(engine.requests.begin(), engine.requests.end(), [](auto& one) { return !one.isEmpty(); }), 1);
+    }
+
     void errorsKeepTheirCause() {
         ScriptedServer engine({
             jsonAnswer(

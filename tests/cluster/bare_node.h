@@ -46,7 +46,7 @@ struct BareNode {
     Backlog backlog{limiter, health};
     Clock clock;
     EventLoop loop{clock};
-    std::unique_ptr<Decider> decider = redisDeciders({server, Fallback::Local, limiter, health, backlog})(loop);
+    std::unique_ptr<Decider> decider = redisDeciders({server, OnStoreError::Local, limiter, health, backlog})(loop);
 };
 
 /// A request with no key from 192.0.2.0 plus `host`.

@@ -74,7 +74,7 @@ private slots:
         const RedisProcess redis;
         std::vector<std::string> command{"ACL", "SETUSER", "penstock", "on", ">hunter2", "~penstock:*"};
         for (const auto* name : {"eval", "evalsha", "time", "ping", "select", "get", "mget", "set", "scan", "expire",
-                                 "pexpire", "hget", "hset", "hdel", "hvals", "hscan", "publish", "subscribe"})
+                                 "pexpire", "hget", "hmget", "hset", "hdel", "hvals", "hscan", "publish", "subscribe"})
             command.push_back("+"s + name);
         QCOMPARE(redis.call(command), "OK");
         const auto url = "redis://penstock:hunter2@" + at(redis) + "/2";

@@ -93,6 +93,9 @@ private slots:
              {"/v1/usage", "/v1/stats", "/v1/clients", "/v1/refusals", "/v1/explain?client=10.0.0.1"})
             QCOMPARE(textAt(stays.get(path), "/missing_nodes"), named);
 
+        QVERIFY(stays.send("GET", "/v1/usage?format=csv").missingNodes == stays.send("GET", "/v1/usage").missingNodes);
+        QCOMPARE(stays.send("GET", "/v1/usage?format=csv").missingNodes.size(), 1U);
+
         // Its part of the ledger is missed after Redis has forgotten it, by nodes that never met it, and offline.
         redis.call({"FLUSHALL"});
         stays.start();

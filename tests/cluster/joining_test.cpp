@@ -1,4 +1,8 @@
+#include "core/limiter/clock.h"
+#include "core/store/record_store.h"
 #include "tests/cluster/nodes.h"
+
+#include <fstream>
 
 using namespace std::literals;
 
@@ -109,18 +113,83 @@ private slots:
         QCOMPARE(TestNode(redis.patientUrl()).admitted(1), 0);
     }
 
-    void aCopiedFolderBecomesANodeOfItsOwn() {
+    void aResetOnAStoppedFolderIsBroughtAlong() {
+        const RedisProcess redis;
+        TestNode a(redis.patientUrl());
+        TestNode b(redis.patientUrl());
+        const auto key = monthlyKey({&a, &b}, 10);
+        QCOMPARE(a.admitted(4, key.secret) + b.admitted(9, key.secret), 10);
+        b.options().role = EngineOptions::Role::Manage;
+        b.start();
+        b.call("POST", "/v1/resets", R"({"client": "Acme", "limit": "month"})");
+        b.options().role = EngineOptions::Role::Serve;
+        b.start();
+        QVERIFY(eventually([&] { return a.left(key) == "10"; }));
+        QCOMPARE(a.admitted(3, key.secret), 3);
+        b.start();
+        QCOMPARE(b.admitted(9, key.secret), 7);
+    }
+
+    void aResetFromAnEarlierWindowLeavesThisOneAlone() {
+        const RedisProcess redis;
+        TestNode a(redis.patientUrl());
+        TestNode b(redis.patientUrl());
+        a.call("PUT", "/v1/tiers/paid",
+               R"({"limits": [{"requests": 10, "per": "month"}, {"requests": 10, "per": "1d"}]})");
+        const auto key = a.createKey("Acme", "paid");
+        QVERIFY(b.comesToKnow(key));
+        b.stop();
+        const auto client = *ClientId::parse(key.account);
+        const auto longAgo = Clock().now().wall - std::chrono::days(40);
+        RecordStore(b.dataDir()).apply({.resets = {{client, "month", longAgo}, {client, "1d", longAgo}}});
+        QCOMPARE(a.admitted(4, key.secret), 4);
+        b.start();
+        QCOMPARE(b.left(key) + b.quota(key, "/limits/1/remaining"), "66");
+    }
+
+    void aLaterNodeKnowsWhatWasDeleted() {
+        const RedisProcess redis;
+        TestNode first(redis.patientUrl());
+        const auto key = first.createKey("Acme", "pro");
+        first.ping(key.secret);
+        first.call("DELETE", "/v1/keys/" + key.id);
+        TestNode later(redis.patientUrl());
+        QCOMPARE(textAt(later.get("/v1/usage"), "/items/0/name"), "Acme");
+        QCOMPARE(textAt(later.call("POST", "/v1/keys/import", "name,tier,secret\nAcme,pro," + key.secret), "/deleted"),
+                 "1");
+        QCOMPARE(textAt(later.get("/v1/audit?search=node.join"), "/items/0/target").find(":0"), std::string::npos);
+    }
+
+    void aCopiedFolderBecomesANodeOfItsOwnAndDoublesNoUsage_data() {
+        QTest::addColumn<bool>("whileRunning");
+        QTest::newRow("stopped") << false;
+        QTest::newRow("backed up while running") << true;
+    }
+
+    void aCopiedFolderBecomesANodeOfItsOwnAndDoublesNoUsage() {
+        QFETCH(bool, whileRunning);
         const RedisProcess redis;
         TestNode original(redis.patientUrl());
+        const auto key = monthlyKey({&original}, 100);
+        QCOMPARE(original.admitted(7, key.secret), 7);
         TestNode copy("");
-        original.stop();
         copy.stop();
-        std::filesystem::copy(original.dataDir() / "records.db", copy.dataDir() / "records.db",
-                              std::filesystem::copy_options::overwrite_existing);
-        original.start();
+        if (!whileRunning)
+            original.start();
+        for (const std::string name : {"records.db", "usage.db"})
+            std::ofstream(copy.dataDir() / name) << original.send("GET", "/v1/backup/" + name).body;
         copy.restart(redis.patientUrl());
         QVERIFY(
             eventually([&] { return original.status("/cluster/nodes/0/id") != copy.status("/cluster/nodes/0/id"); }));
+
+        QCOMPARE(original.admitted(2, key.secret) + copy.admitted(1, key.secret), 3);
+        for (int round = 0; round < 2; ++round) {
+            for (TestNode* node : {&original, &copy})
+                QCOMPARE(textAt(node->get("/v1/usage"), "/totals/admitted"), "10");
+            original.start();
+        }
+        original.stop();
+        QCOMPARE(textAt(copy.get("/v1/usage"), "/totals/admitted"), "8");
     }
 };
 

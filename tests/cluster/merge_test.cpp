@@ -31,8 +31,6 @@ class MergeTest : public QObject {
             put(Key{.id = {id}, .account = {id}, .name = "key", .hash = hashSecret(secret)});
         }
 
-        void erase(const std::string& name) { records[name] = {"", records[name].version, true}; }
-
         Merged join(SharedRecords& group) {
             static WallTime now(std::chrono::hours(500'000));
             Merged merged = merge(records, group, now += std::chrono::seconds(1));
@@ -166,11 +164,31 @@ private slots:
         a.put(Account{.id = {1}, .name = "a", .tier = "free"});
         a.join(group);
         b.join(group);
-        a.erase(AccountId{1}.text());
+        a.put(DeletedAccount{{1}, "a"});
         a.join(group);
         b.put(Key{.id = {2}, .account = {1}, .name = "late"});
         QCOMPARE(b.join(group).conflicts.size(), 1U);
         QVERIFY(b.all().keys.empty());
+    }
+
+    void onlyAMembersLatestResetClearsTheGroupsCounters() {
+        const auto resetAt = [](int second) {
+            return Reset{{AccountId{1}}, "month", WallTime(std::chrono::seconds(second))};
+        };
+        SharedRecords group;
+        Side a;
+        Side b;
+        a.put(resetAt(1));
+        QVERIFY(a.join(group).resets.empty());
+        b.join(group);
+        a.put(resetAt(3));
+        b.put(resetAt(2));
+        QVERIFY(a.join(group).resets == std::vector{resetAt(3)});
+        const Merged late = b.join(group);
+        QVERIFY(late.resets.empty() && late.conflicts.empty());
+        group.clear();
+        QVERIFY(b.join(group).resets.empty());
+        QVERIFY(b.all().resets == std::vector{resetAt(3)});
     }
 
     void nodesConvergeAndNoDeletedKeyReturns() {
@@ -189,7 +207,7 @@ private slots:
                     side.addKey(step, std::to_string(step));
                     live.insert({step});
                 } else if (action == 2 && !keys.empty()) {
-                    side.erase(keys.front().id.text());
+                    side.put(DeletedKey::of(keys.front()));
                     live.erase(keys.front().id);
                 } else if (action == 3 && !keys.empty()) {
                     keys.front().note = std::to_string(step);

@@ -3,7 +3,10 @@
 #include "tests/support/test_engine.h"
 #include "tests/support/test_main.h"
 
+#include <QDir>
+
 #include <sys/resource.h>
+#include <unistd.h>
 
 #include <csignal>
 #include <fstream>
@@ -26,6 +29,28 @@ class StorageFaultsTest : public QObject {
 
     private:
         rlimit before_{};
+    };
+
+    /// While this lasts, nobody may write to the folder. Root could, so root is somebody else meanwhile.
+    class ReadOnly {
+    public:
+        explicit ReadOnly(std::filesystem::path folder) : folder_(std::move(folder)) {
+            using std::filesystem::perms;
+            for (const auto& file : std::filesystem::directory_iterator(folder_))
+                permissions(file, perms(0444));
+            permissions(folder_, perms(0555));
+            constexpr uid_t nobody = 65534;
+            if (user_ == 0 && seteuid(nobody) != 0)
+                throw std::runtime_error("Cannot stop being root");
+        }
+        ~ReadOnly() {
+            if (seteuid(user_) == 0)
+                permissions(folder_, std::filesystem::perms::owner_all);
+        }
+
+    private:
+        std::filesystem::path folder_;
+        uid_t user_ = geteuid();
     };
 
     static void overwrite(const std::filesystem::path& file, std::streamoff from, std::size_t bytes) {
@@ -78,6 +103,57 @@ private slots:
         QCOMPARE(textAt(engine.get("/v1/usage?from=2020-01"), "/totals"), R"({"admitted":5,"cost":5,"refused":4})");
         engine.start();
         QCOMPARE(engine.ping(key.secret).status, 429);
+    }
+
+    void aResetHoldsThoughUsageCannotBeSaved() {
+        TestEngine engine;
+        engine.setTier("free", 5, "month");
+        const auto key = engine.createKey("Acme", "free");
+        QCOMPARE(engine.admitted(5, key.secret), 5);
+        engine.start();
+        const auto alterUsage = [&](const char* sql) {
+            Database(engine.dataDir() / "usage.db", Database::Access::Write).runScript(sql);
+        };
+        alterUsage("CREATE TRIGGER refuse BEFORE INSERT ON quotas BEGIN SELECT raise(ABORT, 'no room'); END");
+        QCOMPARE(engine.send("POST", "/v1/resets", R"({"client": "Acme", "limit": "month"})").status, 200);
+        QVERIFY(!engine.engine().stop());
+
+        alterUsage("DROP TRIGGER refuse");
+        engine.start();
+        QCOMPARE(engine.admitted(3, key.secret), 3);
+        engine.start();
+        QCOMPARE(engine.admitted(3, key.secret), 2);
+    }
+
+    void aFolderOnAReadOnlyDiskCanBeRead_data() {
+        QTest::addColumn<bool>("crashed");
+        QTest::newRow("stopped") << false;
+        QTest::newRow("crashed") << true;
+    }
+
+    void aFolderOnAReadOnlyDiskCanBeRead() {
+        QFETCH(bool, crashed);
+        TestEngine source;
+        source.ping(source.createKey("Acme", "free").secret);
+        source.get("/v1/usage");
+        if (!crashed)
+            source.stop();
+        const QTemporaryDir folder(QDir::temp().filePath("50% #1?"));
+        const std::filesystem::path path = folder.path().toStdString();
+        copy(source.dataDir(), path);
+
+        const ReadOnly readOnly(path);
+        const Engine command({EngineOptions::Role::Manage, path});
+        AdminClient client(endpointOf(command.access()));
+        QCOMPARE(textAt(client.call({.path = "/v1/keys"}).json, "/items/0/name"), "Acme");
+        QCOMPARE(textAt(client.call({.path = "/v1/usage"}).json, "/totals/admitted"), "1");
+        QVERIFY(client.call({.path = "/v1/backup/records.db"}).body.find("Acme") != std::string::npos);
+        try {
+            client.call({.method = "PUT", .path = "/v1/tiers/new", .body = R"({"limits": []})"});
+            QFAIL("It was written");
+        } catch (const AdminError& error) {
+            QVERIFY2(QString(error.what()).contains("read-only"), error.what());
+        }
     }
 
     void aStopThatCannotSaveSaysSo() {

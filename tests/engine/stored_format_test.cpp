@@ -64,6 +64,8 @@ private slots:
             QCOMPARE(engine.ping(secret).limit(), 5);
         for (const auto* secret : {"format-1-disabled", "format-1-expired"})
             QCOMPARE(engine.ping(secret).status, 401);
+        const auto imported = engine.call("POST", "/v1/keys/import", "name,tier,secret\ngone,pro,format-1-deleted\n");
+        QCOMPARE(textAt(imported, "/deleted"), "1");
     }
 
     void format1HasItsCountsAtTheTimeItWasSaved() {

@@ -1,5 +1,5 @@
 #include "core/service/bans.h"
-#include "core/service/clients.h"
+#include "core/service/resets.h"
 #include "tests/service/fresh_service.h"
 #include "tests/support/test_main.h"
 
@@ -13,7 +13,10 @@ class SharingTest : public QObject {
         Listener(Service& service, std::function<void(const Change&)> hear) : Group(service), hear(std::move(hear)) {
             service.setGroup(this);
         }
-        void share(const Change& change) override { hear(change); }
+        std::optional<Agreement> share(const Change& change) override {
+            hear(change);
+            return std::nullopt;
+        }
 
         std::function<void(const Change&)> hear;
     };
@@ -22,8 +25,7 @@ private slots:
     void anotherServiceThatIsToldEachChangeEndsUpTheSame() {
         FreshService here;
         FreshService there;
-        const Listener group(here.service,
-                             [&](const Change& change) { there.service.applyShared(parseChange(serialise(change))); });
+        const Listener group(here.service, [&](const Change& change) { there.service.applyShared(change); });
         const auto now = there.service.now();
 
         auto tier = Document::fromJson(R"({"limits": [{"requests": 1, "per": "1h"}]})");

@@ -11,7 +11,7 @@ class DatabaseFileTest : public QObject {
                                       "ALTER TABLE t ADD COLUMN c; this is not SQL"};
 
     static DatabaseFile open(const test::ScratchFolder& folder, std::size_t version) {
-        return {folder.path, {"t.db", std::span(steps).first(version)}, DatabaseFile::Check::EveryPage};
+        return {folder.path, {"t.db", std::span(steps).first(version)}};
     }
 
     static void insert(DatabaseFile& file, int value) {

@@ -41,7 +41,7 @@ private slots:
             Key key{{anyId()}, account.id, anyName(), hashSecret(anyName()), "hint", true, {}, anyName()};
             key.retiring.resize(*rc::gen::inRange<std::size_t>(0, 3), {hashSecret("old"), WallTime(Duration(5))});
             const KeyId deleted{anyId()};
-            store.apply({.accounts = {account}, .keys = {key}, .deletedKeys = {deleted}});
+            store.apply({.accounts = {account}, .keys = {key}, .deletedKeys = {{deleted}}});
             accounts[account.id] = account;
             keys[key.id] = key;
             keys.erase(deleted);
@@ -70,7 +70,8 @@ private slots:
 
         auto rotated = first;
         rotated.hash = hashSecret("c");
-        QVERIFY(store.apply({.keys = {rotated}, .deletedKeys = {second.id, {99}}}) == std::vector({first, second}));
+        QVERIFY(store.apply({.keys = {rotated}, .deletedKeys = {DeletedKey::of(second), {{99}}}}) ==
+                std::vector({first, second}));
         QVERIFY(!store.read().keyWithSecret(first.hash));
         QVERIFY(store.read().keyWithSecret(rotated.hash) == first.id);
     }
@@ -80,10 +81,30 @@ private slots:
         RecordStore store(folder.path);
         store.apply({.accounts = {{{1}, "Acme", "free"}}, .keys = {{{2}, {1}, "ci"}}});
         for (int again = 0; again < 2; ++again)
-            store.apply({.deletedAccounts = {{1}}, .deletedKeys = {{2}}});
+            store.apply({.deletedAccounts = {{{1}, "Acme"}}, .deletedKeys = {{{2}, {1}, "ci"}}});
         QCOMPARE(store.read().nameOf(AccountId{1}), "Acme");
         QCOMPARE(store.read().nameOf(KeyId{2}), "ci");
         QCOMPARE(store.read().accountCount() + store.read().keyCount(), 0);
+    }
+
+    void aLargeChangeLeavesEveryIndexWhole() {
+        const test::ScratchFolder folder;
+        RecordStore store(folder.path);
+        const auto schema = [&] { return store.file().read()->number("SELECT sum(length(sql)) FROM sqlite_schema"); };
+        const auto before = schema();
+        store.apply({.accounts = {{{1}, "Old name", "free"}}, .keys = {{{0}, {1}, "ci"}}});
+        for (const std::uint64_t count : {3000, 2500}) { // The first more than doubles the tables, and the second not.
+            Change change;
+            for (std::uint64_t id = 1; id <= count; ++id) {
+                change.accounts.push_back({{id}, std::to_string(count), "free"});
+                change.keys.push_back({{id}, {id}, "key", hashSecret(std::to_string(count * id))});
+            }
+            QCOMPARE(store.apply(change).size(), count == 3000 ? 0U : count);
+            QCOMPARE(everyPage(store.read(), {.search = std::to_string(count)}).size(), count + 1);
+            QVERIFY(store.read().keyWithSecret(hashSecret(std::to_string(count))) == KeyId{1});
+            QCOMPARE(store.file().read()->number("SELECT integrity_check = 'ok' FROM pragma_integrity_check"), 1);
+            QCOMPARE(schema(), before);
+        }
     }
 
     void refusesACursorThatItDidNotGive() {

@@ -1,5 +1,6 @@
 #include "ui/models/key_import.h"
 
+#include "core/client/pending_import.h"
 #include "core/policy/csv.h"
 #include "core/policy/key_csv.h"
 #include "core/policy/text.h"
@@ -19,16 +20,20 @@ void addImportFault(ImportReport& report, qint64 line, const QString& field, con
 }
 
 ImportReport importReportOf(Json answer) {
-    ImportReport report{.created = answer["created"].count(), .unchanged = answer["unchanged"].count()};
+    ImportReport report{.created = answer["created"].count(),
+                        .unchanged = answer["unchanged"].count(),
+                        .deleted = answer["deleted"].count(),
+                        .recovered = answer["secrets_recovered"].count()};
     for (const Json& column : answer["ignored_columns"].items())
         report.ignoredColumns << column.text();
     for (const Json& fault : answer["faults"].items())
         addImportFault(report, fault["line"].count(), fault["field"].text(), fault["message"].text());
     for (const Json& row : answer["rows"].items())
-        report.rows.append(
-            {row["line"].asTyped(), row["line"].count(),
-             row["outcome"].text() == "create" ? ImportRow::Outcome::Create : ImportRow::Outcome::Unchanged,
-             row["name"].text(), row["tier"].text(), row["message"].text()});
+        report.rows.append({row["line"].asTyped(), row["line"].count(),
+                            row["outcome"].text() == "create"    ? ImportRow::Outcome::Create
+                            : row["outcome"].text() == "deleted" ? ImportRow::Outcome::Deleted
+                                                                 : ImportRow::Outcome::Unchanged,
+                            row["name"].text(), row["tier"].text(), row["message"].text()});
     appendCsvRow(report.secretsCsv, {"id", "name", "secret"});
     for (const Json& key : answer["secrets"].items()) {
         appendCsvRow(report.secretsCsv, {key["id"].text().toStdString(), key["name"].text().toStdString(),
@@ -45,23 +50,25 @@ QString ImportReport::summary() const {
     if (faults > 0)
         return "The file has " + countOf(faults, "fault") + ". An import takes all rows or none." + ignored;
     return countOf(created, "new key") + (unchanged ? ", and " + wholeNumber(unchanged) + " already here." : ".") +
+           (deleted ? " Passed over: " + countOf(deleted, "deleted key") + '.' : "") +
+           (recovered ? " Recovered from an import that broke off: " + countOf(recovered, "secret") + '.' : "") +
            ignored;
 }
 
 Job::Work importKeys(AdminEndpoint endpoint, ImportOrder order, std::function<void(const ImportReport&)> done) {
     return [=](const Progress& progress) -> Job::Finish {
-        AdminRequest request{.method = "POST",
-                             .path = "/v1/keys/import",
-                             .query = {{"dry_run", order.dryRun ? "true" : "false"}},
-                             .body = readFile(order.file.toStdString(), maxKeyCsvBytes),
-                             .contentType = "text/csv",
-                             .patience = std::chrono::minutes(10)};
+        PendingImport pending(readFile(order.file.toStdString(), maxKeyCsvBytes), order.dryRun);
+        pending.request().patience = std::chrono::minutes(10);
         if (!order.dates.isEmpty())
-            request.query.emplace_back("dates", order.dates.toStdString());
+            pending.request().query.emplace_back("dates", order.dates.toStdString());
         AdminClient client(endpoint);
         ImportReport report;
         try {
-            report = importReportOf(await(client, request, order.dryRun ? progress : Progress()).json);
+            const auto call = [&](const AdminRequest& request) {
+                return await(client, request, order.dryRun ? progress : Progress());
+            };
+            report = importReportOf(pending.send(call).json);
+            pending.finish();
         } catch (const AdminError& error) {
             if (error.reply().faults.empty())
                 throw;
@@ -77,6 +84,8 @@ ImportTable::ImportTable() {
     addColumn({"Outcome", Look::Badge, 116}, [](const ImportRow& row) {
         if (row.outcome == ImportRow::Outcome::Bad)
             return Cell{.text = "Bad", .tone = Tone::Bad};
+        if (row.outcome == ImportRow::Outcome::Deleted)
+            return Cell{.text = "Deleted", .tone = Tone::Warning};
         return row.outcome == ImportRow::Outcome::Create ? Cell{.text = "New", .tone = Tone::Good}
                                                          : Cell{.text = "Already here", .tone = Tone::Muted};
     });

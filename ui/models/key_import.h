@@ -7,7 +7,7 @@ namespace penstock::ui {
 
 /// A row of a CSV file, or a fault in one.
 struct ImportRow {
-    enum class Outcome { Create, Unchanged, Bad };
+    enum class Outcome { Create, Unchanged, Deleted, Bad };
 
     QString id;
     qint64 line = 0;
@@ -21,6 +21,8 @@ struct ImportRow {
 struct ImportReport {
     qint64 created = 0;
     qint64 unchanged = 0;
+    qint64 deleted = 0;   ///< Rows that are passed over because their keys were.
+    qint64 recovered = 0; ///< Secrets of an earlier import whose answer was lost.
     qint64 faults = 0;
     QStringList ignoredColumns;
     QList<ImportRow> rows;  ///< The bad first, and a thousand at most of each kind.

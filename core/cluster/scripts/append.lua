@@ -1,12 +1,15 @@
--- Writes records and moves the position on, unless another node has moved it first. See shared_records.h.
+-- Writes fields of the records' hash, unless another node has written first. See record_log.h.
 --
--- KEYS: the records, the entry that leads on from the old position, then counters to mark as reset.
--- ARGV: the old and new positions, the entry, how long to keep it, the mark, then each record's name and value.
-if (redis.call('HGET', KEYS[1], '#position') or '') ~= ARGV[1] then
+-- KEYS: the records; then, to end a change, the entry that leads on from the old position and counters to mark as reset.
+-- ARGV: the position and draft that it expects, the entry, how long to keep it, the mark, then each field and its value.
+local head = redis.call('HMGET', KEYS[1], '#position', '#draft')
+if (head[1] or '') ~= ARGV[1] or (head[2] or '') ~= ARGV[2] then
   return 0
 end
-redis.call('HSET', KEYS[1], '#position', ARGV[2], unpack(ARGV, 6))
-redis.call('SET', KEYS[2], ARGV[3], 'PX', ARGV[4])
+redis.call('HSET', KEYS[1], unpack(ARGV, 6))
+if KEYS[2] then
+  redis.call('SET', KEYS[2], ARGV[3], 'PX', ARGV[4])
+end
 for i = 3, #KEYS do
   redis.call('SET', KEYS[i], ARGV[5], 'XX', 'KEEPTTL')
 end

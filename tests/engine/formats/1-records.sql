@@ -16,11 +16,12 @@ INSERT INTO accounts VALUES(-1125866340215369316,'Zoë & Co','gold','[{"name":"m
 INSERT INTO accounts VALUES(2790223081343307555,'off','free',NULL,1,'off');
 CREATE TABLE keys (
   id INTEGER PRIMARY KEY, account INTEGER NOT NULL, name TEXT NOT NULL, hash BLOB NOT NULL, hint TEXT NOT NULL,
-  enabled INTEGER NOT NULL, expires_at INTEGER, note TEXT NOT NULL, folded TEXT NOT NULL, words TEXT NOT NULL
+  enabled INTEGER NOT NULL, expires_at INTEGER, note TEXT NOT NULL, folded TEXT NOT NULL, owner TEXT NOT NULL,
+  words TEXT NOT NULL
 ) STRICT;
-INSERT INTO keys VALUES(-5761474583824844655,-5761474583824844655,'trial',X'cc04b2b50ef5165ae8a55939eefaf6376901762b84724c924eead086b71fe829','...ired',1,1577836800000000,'','trial',replace('trial\ntrial\n...ired\n','\n',char(10)));
-INSERT INTO keys VALUES(2790223081343307555,2790223081343307555,'off',X'bd6bb7a88996eb3b18aca0c6cf5a135b9a33c067d8eccea3e39fb3d9070c0be6','...bled',0,NULL,'','off',replace('off\noff\n...bled\n','\n',char(10)));
-INSERT INTO keys VALUES(8783565484584486560,-1125866340215369316,'live',X'46afd79acae2d2c4f5fab328cdac4a3c01f74260b240b4a55f82fc2ce36a98b4','...rent',1,NULL,'O''Brien''s','live',replace('zoë & co\nlive\n...rent\no''brien''s','\n',char(10)));
+INSERT INTO keys VALUES(-5761474583824844655,-5761474583824844655,'trial',X'cc04b2b50ef5165ae8a55939eefaf6376901762b84724c924eead086b71fe829','...ired',1,1577836800000000,'','trial','',replace('...ired\n','\n',char(10)));
+INSERT INTO keys VALUES(2790223081343307555,2790223081343307555,'off',X'bd6bb7a88996eb3b18aca0c6cf5a135b9a33c067d8eccea3e39fb3d9070c0be6','...bled',0,NULL,'','off','',replace('...bled\n','\n',char(10)));
+INSERT INTO keys VALUES(8783565484584486560,-1125866340215369316,'live',X'46afd79acae2d2c4f5fab328cdac4a3c01f74260b240b4a55f82fc2ce36a98b4','...rent',1,NULL,'O''Brien''s','live','zoë & co',replace('...rent\no''brien''s','\n',char(10)));
 CREATE TABLE former_secrets (
   key INTEGER NOT NULL, position INTEGER NOT NULL, hash BLOB NOT NULL, until INTEGER NOT NULL,
   PRIMARY KEY (key, position)
@@ -42,10 +43,21 @@ INSERT INTO audit VALUES(7,1798866775321174,'key.create','key_b00b216440adb891',
 INSERT INTO audit VALUES(8,1798866775333098,'key.create','key_397b2e75a7e55375','Created the key "gone" on pro',replace('key.create\nkey_397b2e75a7e55375\ncreated the key "gone" on pro','\n',char(10)),'null','{"id":"key_397b2e75a7e55375","name":"gone","account":"acct_397b2e75a7e55375","account_name":"gone","tier":"pro","enabled":true,"status":"active","expires_at":null,"note":"","hint":"sk-33b...a836","grace_until":null}');
 INSERT INTO audit VALUES(9,1798866775350386,'key.delete','key_397b2e75a7e55375','Deleted the key "gone"',replace('key.delete\nkey_397b2e75a7e55375\ndeleted the key "gone"','\n',char(10)),'{"id":"key_397b2e75a7e55375","name":"gone","account":"acct_397b2e75a7e55375","account_name":"gone","tier":"pro","enabled":true,"status":"active","expires_at":null,"note":"","hint":"sk-33b...a836","grace_until":null}','null');
 INSERT INTO audit VALUES(10,1798866775362714,'ban.create','ban_3d00bfcb50c6455c','Banned "198.51.100.0/24" until lifted',replace('ban.create\nban_3d00bfcb50c6455c\nbanned "198.51.100.0/24" until lifted','\n',char(10)),'null','{"id":"ban_3d00bfcb50c6455c","target":"198.51.100.0/24","name":"198.51.100.0/24","simulated":false,"until":null,"reason":"scraping"}');
-CREATE TABLE deleted_accounts (id INTEGER PRIMARY KEY, name TEXT NOT NULL) STRICT;
-INSERT INTO deleted_accounts VALUES(4141955365160178549,'gone');
-CREATE TABLE deleted_keys (id INTEGER PRIMARY KEY, name TEXT NOT NULL) STRICT;
-INSERT INTO deleted_keys VALUES(4141955365160178549,'gone');
+CREATE TABLE resets (
+  serial INTEGER PRIMARY KEY, client TEXT NOT NULL, limit_name TEXT NOT NULL, at INTEGER NOT NULL
+) STRICT;
+INSERT INTO resets VALUES(1,'127.0.0.1','1h',1798866775370000);
+CREATE TABLE deleted_accounts (id INTEGER PRIMARY KEY, name TEXT NOT NULL, folded TEXT NOT NULL) STRICT;
+INSERT INTO deleted_accounts VALUES(4141955365160178549,'gone','gone');
+CREATE TABLE deleted_keys (id INTEGER PRIMARY KEY, account INTEGER NOT NULL, name TEXT NOT NULL) STRICT;
+INSERT INTO deleted_keys VALUES(4141955365160178549,4141955365160178549,'gone');
+CREATE TABLE deleted_secrets (
+  key INTEGER NOT NULL, position INTEGER NOT NULL, hash BLOB NOT NULL, PRIMARY KEY (key, position)
+) STRICT, WITHOUT ROWID;
+INSERT INTO deleted_secrets VALUES(4141955365160178549,0,X'61ec25d2a4d0cc82accc4d41fce0d3981cb7976154975c76ff10402ade0805d3');
+CREATE TABLE deleted_bans (id INTEGER PRIMARY KEY) STRICT;
+INSERT INTO deleted_bans VALUES(7214309561184417725);
+CREATE TABLE group_position (position TEXT NOT NULL) STRICT;
 CREATE TABLE shared_records (
   name TEXT PRIMARY KEY, version INTEGER NOT NULL, digest INTEGER NOT NULL
 ) STRICT, WITHOUT ROWID;
@@ -54,9 +66,13 @@ CREATE TABLE nodes (
 ) STRICT;
 CREATE INDEX accounts_by_name ON accounts (folded);
 CREATE INDEX accounts_by_tier ON accounts (tier, folded);
-CREATE INDEX keys_by_name ON keys (folded, id, words);
+CREATE INDEX keys_by_name ON keys (folded, id, owner, words);
 CREATE INDEX keys_by_account ON keys (account, folded);
 CREATE INDEX keys_by_hash ON keys (hash);
 CREATE INDEX former_secrets_by_hash ON former_secrets (hash);
+CREATE UNIQUE INDEX resets_by_client ON resets (client, limit_name);
+CREATE INDEX deleted_accounts_by_name ON deleted_accounts (folded);
+CREATE INDEX deleted_keys_by_name ON deleted_keys (name, account);
+CREATE INDEX deleted_secrets_by_hash ON deleted_secrets (hash);
 COMMIT;
 PRAGMA user_version = 1;

@@ -53,7 +53,7 @@ void ImportDialog::run(bool dryRun) {
 void ImportDialog::showReport(const ImportReport& report, bool dryRun) {
     rows_->setRecords(report.rows);
     if (dryRun || report.faults > 0) {
-        import_->setEnabled(report.faults == 0 && report.created > 0);
+        import_->setEnabled(report.faults == 0 && report.created + report.recovered > 0);
         return banner().state(report.faults > 0 ? Tone::Bad : Tone::Accent, report.summary());
     }
     session_.announceChange();

@@ -1,10 +1,10 @@
+#include "core/cluster/shared_record.h"
 #include "core/policy/fault.h"
-#include "core/store/change.h"
 #include "tests/support/test_main.h"
 
 namespace penstock {
 
-class ChangeTest : public QObject {
+class RecordFormTest : public QObject {
     Q_OBJECT
 
     static Change everyKind() {
@@ -16,30 +16,33 @@ class ChangeTest : public QObject {
                 {account},
                 {key, Key{{3}, account.id, "plain"}},
                 {{{4}, *ClientId::parse("2001:db8::/32"), noon, "scraping"}, {{5}, {account.id}}},
-                {{6}},
-                {{7}},
+                {{{6}, "Gone"}},
+                {{{7}, {6}, "gone", {hashSecret("last"), hashSecret("first")}}},
                 {{8}},
-                {{{account.id}, "monthly"}, {*ClientId::parse("192.0.2.1")}},
-                AuditEntry{"key.update", "key_2", "Changed it", {{"a", 1}}, nullptr, noon}};
+                {{{account.id}, "monthly", noon}, {*ClientId::parse("192.0.2.1")}}};
     }
 
 private slots:
     void losesNothingOnTheWay() {
-        QVERIFY(parseChange(serialise(everyKind())) == everyKind());
-        QVERIFY(parseChange(serialise({})) == Change());
+        Change received;
+        SharedRecord::forEachIn(everyKind(), [&](const SharedRecord& record) {
+            QCOMPARE((record.name + record.value).find_first_of("\t\n"), std::string::npos);
+            record.addTo(received);
+        });
+        QVERIFY(received == everyKind());
     }
 
     void refusesWhatItDidNotWrite_data() {
         QTest::addColumn<QString>("from");
         QTest::addColumn<QString>("to");
-        QTest::newRow("cut short") << "}}"
-                                   << "";
-        QTest::newRow("a value of another kind") << "\"enabled\":false"
-                                                 << "\"enabled\":0";
+        QTest::newRow("cut short") << ",31]"
+                                   << "]";
+        QTest::newRow("a value of another kind") << "false"
+                                                 << "0";
         QTest::newRow("a bad id") << "acct_ffff"
                                   << "acct_gggg";
-        QTest::newRow("a bad hash") << "\"hash\":\""
-                                    << "\"hash\":\"AAAA";
+        QTest::newRow("a bad hash") << "\"ci\",\""
+                                    << "\"ci\",\"AAAA";
         QTest::newRow("a bad policy") << "\"anonymous\""
                                       << "\"nobody\"";
     }
@@ -47,14 +50,16 @@ private slots:
     void refusesWhatItDidNotWrite() {
         QFETCH(QString, from);
         QFETCH(QString, to);
-        auto text = QString::fromStdString(serialise(everyKind()));
-        QVERIFY(text.contains(from));
-        QVERIFY_THROWS_EXCEPTION(InvalidInput, parseChange(text.replace(from, to).toStdString()));
+        const auto readSpoilt = [&](SharedRecord record) {
+            record.value = QString::fromStdString(record.value).replace(from, to).toStdString();
+            record.asChange();
+        };
+        QVERIFY_THROWS_EXCEPTION(InvalidInput, SharedRecord::forEachIn(everyKind(), readSpoilt));
     }
 };
 
-PENSTOCK_TEST(ChangeTest);
+PENSTOCK_TEST(RecordFormTest);
 
 } // namespace penstock
 
-#include "change_test.moc"
+#include "record_form_test.moc"
