@@ -1,6 +1,6 @@
 #include "core/client/admin_client.h"
 
-#include "core/policy/address.h"
+#include "core/policy/loopback.h"
 #include "core/policy/text.h"
 
 #include <QAbstractEventDispatcher>
@@ -22,11 +22,6 @@ namespace json = boost::json;
 /// Set on a reply once its callback has run, or is not to.
 constexpr const char* settledProperty = "penstockSettled";
 
-bool isLoopbackHost(const QString& host) {
-    const auto address = Address::parse(host.toStdString());
-    return host == QLatin1String("localhost") || (address && address->isLoopback());
-}
-
 QUrl checkedBaseUrl(const std::string& text) {
     const QUrl url(QString::fromStdString(text), QUrl::StrictMode);
     const bool secure = url.scheme() == QLatin1String("https");
@@ -35,7 +30,7 @@ QUrl checkedBaseUrl(const std::string& text) {
         throw InvalidInput("url", "expected the admin API's URL, such as https://limits.example.com:8081");
     if (!url.userInfo().isEmpty() || url.hasQuery() || url.hasFragment())
         throw InvalidInput("url", "the admin API's URL takes no user, password or query");
-    if (!secure && !isLoopbackHost(url.host()))
+    if (!secure && !isLoopbackHost(url.host().toStdString()))
         throw InvalidInput("url", "plain HTTP would show the admin token to the network; use https://");
     return url.adjusted(QUrl::StripTrailingSlash);
 }
@@ -208,7 +203,7 @@ AdminClient::AdminClient(AdminEndpoint endpoint)
     common.setAttribute(QNetworkRequest::Http2AllowedAttribute, false);
     // A redirect would take the token along.
     common.setAttribute(QNetworkRequest::RedirectPolicyAttribute, QNetworkRequest::ManualRedirectPolicy);
-    if (isLoopbackHost(base.host()) || !endpoint_.pinnedCertificate.empty())
+    if (isLoopbackHost(base.host().toStdString()) || !endpoint_.pinnedCertificate.empty())
         manager.setProxy(QNetworkProxy::NoProxy);
 
     if (!endpoint_.caFile.empty()) {

@@ -112,8 +112,10 @@ private:
     }
 
     void takeNews(Heartbeat::News news) {
-        if (news.storeLostData)
+        if (news.storeLostData) {
             mustRefill_ = true;
+            announceNodes(); // Its last beat may be lost unread, and the others would take it for missing.
+        }
         if (news.rejoined)
             mustGreet_ = true;
         if (news.storeLostData || news.rejoined)

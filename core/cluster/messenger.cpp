@@ -106,7 +106,7 @@ void Messenger::receive(const std::string& text) try {
     if (message.topic.empty()) {
         const std::lock_guard lock(mutex_);
         if (const auto waiting = answers_.find(message.question); waiting != answers_.end())
-            waiting->second[message.fromNode] = std::move(message.body);
+            waiting->second.emplace(message.fromNode, std::move(message.body));
         answered_.notify_all();
         return;
     }

@@ -72,7 +72,8 @@ private:
     std::mutex mutex_;
     std::condition_variable answered_;
     std::uint64_t questions_ = 0;
-    std::map<std::uint64_t, std::map<std::string, boost::json::value>> answers_; ///< By question, then node.
+    /// By question, then node. Copies of a folder have one id until their heartbeats find that out.
+    std::map<std::uint64_t, std::multimap<std::string, boost::json::value>> answers_;
 
     /// The link is read on one thread and questions are answered on another, so a slow answer holds up no reply.
     EventLoop listening_;

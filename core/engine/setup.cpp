@@ -5,6 +5,7 @@
 #include "core/gate/census.h"
 #include "core/gate/forward_auth.h"
 #include "core/gate/reverse_proxy.h"
+#include "core/policy/loopback.h"
 #include "core/policy/spelling.h"
 #include "core/policy/text.h"
 
@@ -44,11 +45,6 @@ std::optional<TlsFiles> tlsFrom(std::string_view prefix, const std::filesystem::
     if (certificate.empty() != key.empty())
         throw InvalidInput("", fmt::format("{0}-cert and {0}-key are needed together", prefix));
     return key.empty() ? std::nullopt : std::optional(TlsFiles{*ifGiven(certificate), *ifGiven(key)});
-}
-
-bool isOnlyLocal(const std::string& host) {
-    const auto address = Address::parse(host);
-    return address ? address->isLoopback() : equalIgnoringCase(host, "localhost");
 }
 
 std::unique_ptr<Backend> backendFor(const EngineOptions& options, EngineFacts& facts, OwnGate::Backend& kind) {
@@ -97,7 +93,7 @@ Setup::Setup(const EngineOptions& options)
     admin = listeningAt("--admin", options.admin);
     admin.guards.connections = std::min<std::size_t>(256, reservedDescriptors() / 2); // The rest are the gate's.
     admin.tls = tlsFrom("--admin-tls", options.adminTlsCert, options.adminTlsKey);
-    if (!admin.tls && !isOnlyLocal(admin.host))
+    if (!admin.tls && !isLoopbackHost(admin.host))
         throw InvalidInput("--admin",
                            "an address other than loopback needs TLS (--admin-tls-cert and --admin-tls-key), "
                            "or the token and new secrets would cross the network in the clear");

@@ -128,7 +128,7 @@ private:
         if (cell.empty())
             return;
         row.secret = cell;
-        const auto [first, isNew] = secretLines_.try_emplace(row.secret, row.line);
+        const auto [first, isNew] = secretLines_.try_emplace(hashSecret(cell), row.line);
         if (absl::StrContains(row.secret, "E+") && cell.find_first_not_of("0123456789.,E+") == std::string_view::npos)
             fault(row, KeyColumn::Secret, "a spreadsheet has rounded this to a number; format the column as text");
         else if (!isNew)
@@ -177,7 +177,7 @@ private:
     const Policy& policy_;
     KeyFile file_;
     std::vector<OrderedDate> dates_;
-    absl::flat_hash_map<std::string, int> secretLines_;
+    absl::flat_hash_map<SecretHash, int> secretLines_;
     absl::flat_hash_map<std::string, std::pair<const Tier*, int>> accounts_;
 };
 

@@ -38,6 +38,9 @@ public:
           looksForDeleted_(!terms.recreatesDeleted && records.hasDeletedKeys()) {}
 
     Change make(std::vector<KeyRow> rows) {
+        // The store writes in this order, and is much quicker if the keys lie in memory that way too.
+        std::generate_n(std::back_inserter(ids_), rows.size(), KeyId::random);
+        std::sort(ids_.begin(), ids_.end());
         change_.keys.reserve(rows.size());
         change_.accounts.reserve(rows.size());
         for (auto& row : rows) {
@@ -102,7 +105,7 @@ private:
 
     void create(KeyRow row) {
         const auto* account = row.account.empty() ? nullptr : &accountNamedIn(row);
-        const auto id = bringsItsId(row) ? *row.id : KeyId::random();
+        const auto id = bringsItsId(row) ? *row.id : ids_[change_.keys.size()];
         list(row, ImportedRow::Outcome::Create);
         if (row.secret.empty()) {
             row.secret = secretFromSeed(seed_, id);
@@ -204,6 +207,7 @@ private:
     const std::string seed_;
     const bool looksForDeleted_;
     Change change_;
+    std::vector<KeyId> ids_;
     absl::flat_hash_map<KeyId, int> linesById_;
     absl::flat_hash_map<std::string, std::optional<Account>> accounts_;
     absl::flat_hash_map<std::pair<std::string, std::string>, int> linesWithoutSecret_;

@@ -116,7 +116,7 @@ void putAll(Database& database, std::string_view table, const std::vector<Record
                          std::ssize(records) >= database.number(fmt::format("SELECT count(*) FROM {}", table));
     const auto createIndexes = doubles ? dropIndexes(database, table) : "";
     if (doubles)
-        database.runScript("PRAGMA cache_size = -8192; PRAGMA threads = 1");
+        database.run("PRAGMA cache_size = -8192");
     for (const auto& entry : byId)
         put(*entry.second);
     database.runScript(createIndexes.c_str());

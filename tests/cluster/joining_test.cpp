@@ -172,6 +172,7 @@ private slots:
         TestNode original(redis.patientUrl());
         const auto key = monthlyKey({&original}, 100);
         QCOMPARE(original.admitted(7, key.secret), 7);
+        TestNode witness(redis.patientUrl());
         TestNode copy("");
         copy.stop();
         if (!whileRunning)
@@ -179,10 +180,11 @@ private slots:
         for (const std::string name : {"records.db", "usage.db"})
             std::ofstream(copy.dataDir() / name) << original.send("GET", "/v1/backup/" + name).body;
         copy.restart(redis.patientUrl());
+        QCOMPARE(original.admitted(2, key.secret) + copy.admitted(1, key.secret), 3);
+        QCOMPARE(textAt(witness.get("/v1/usage"), "/totals/admitted"), "10"); // While the two still have one id.
         QVERIFY(
             eventually([&] { return original.status("/cluster/nodes/0/id") != copy.status("/cluster/nodes/0/id"); }));
 
-        QCOMPARE(original.admitted(2, key.secret) + copy.admitted(1, key.secret), 3);
         for (int round = 0; round < 2; ++round) {
             for (TestNode* node : {&original, &copy})
                 QCOMPARE(textAt(node->get("/v1/usage"), "/totals/admitted"), "10");
