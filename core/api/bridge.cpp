@@ -44,9 +44,10 @@ public:
 };
 
 void answerNotFound(const QHttpServerRequest&, QHttpServerResponder&& responder) {
-    std::string body;
+    Bytes body;
     appendErrorBody(body, refusals::notFound);
-    responder.write(QByteArray::fromStdString(body), "application/json", QHttpServerResponder::StatusCode::NotFound);
+    responder.write(QByteArrayView(body.data(), body.size()).toByteArray(), "application/json",
+                    QHttpServerResponder::StatusCode::NotFound);
 }
 
 /// All that lives on the bridge's thread.

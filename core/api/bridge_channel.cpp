@@ -1,7 +1,6 @@
 #include "core/api/bridge_channel.h"
 
 #include "core/api/bridge_request.h"
-#include "core/gate/append.h"
 #include "core/gate/refusals.h"
 
 namespace penstock {
@@ -21,7 +20,8 @@ void BridgeChannel::carry(Exchange& exchange) {
     exchange.setHandler(this);
     reusable_ &= head.keepAlive;
     state_ = State::Gathering;
-    request_ = bridgeHead(exchange);
+    head_.clear();
+    appendBridgeHead(head_, exchange);
     if (head.framing == Framing::None)
         return submit();
     since_ = now();
@@ -46,13 +46,11 @@ void BridgeChannel::onBody(std::string_view bytes, bool last) {
 void BridgeChannel::submit() {
     if (desk_.pendingRequests >= desk_.options.maxPendingRequests)
         return giveUp(refusals::overloaded);
-    if (body_.empty()) {
-        request_ += "\r\n";
-    } else {
-        append(request_, "Content-Length: ", Digits(body_.size()), "\r\n\r\n");
-        body_.insert(0, request_);
-        request_ = std::exchange(body_, {});
-    }
+    if (!body_.empty())
+        head_.add("Content-Length: ", body_.size(), "\r\n");
+    head_.add("\r\n");
+    std::string request = std::exchange(body_, {});
+    request.insert(0, head_);
     reusable_ &= bodyBytes_ <= maxKeptBodyBytes;
     ++desk_.pendingRequests;
     state_ = State::Submitted;
@@ -60,7 +58,7 @@ void BridgeChannel::submit() {
     relay_.expect(false, false);
     order({.kind = BridgeOrder::Kind::Request,
            .channel = id_,
-           .request = std::move(request_),
+           .request = std::move(request),
            .peer = peer_,
            .reports = std::exchange(opened_, true) ? nullptr : desk_.reports});
 }

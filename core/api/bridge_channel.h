@@ -58,7 +58,7 @@ private:
     State state_ = State::Free;
     Exchange* exchange_ = nullptr; ///< Null once the client is gone or has been refused; the handler may not know.
     AnswerRelay relay_;
-    std::string request_;
+    Bytes head_;
     std::string body_;
     std::string unparsed_;
     std::uint64_t bodyBytes_ = 0; ///< Counted in the desk's pendingBytes.

@@ -1,6 +1,5 @@
 #include "core/api/bridge_request.h"
 
-#include "core/gate/append.h"
 #include "core/gate/exchange.h"
 #include "core/gate/target.h"
 
@@ -10,24 +9,21 @@ namespace penstock {
 namespace {
 
 /// One stray `%` would make QUrl take every escape in the text literally.
-void appendWithSoundEscapes(std::string& out, std::string_view text) {
+void appendWithSoundEscapes(Bytes& out, std::string_view text) {
     for (auto at = text.find('%'); at != std::string_view::npos; at = text.find('%')) {
         const bool sound =
             at + 2 < text.size() && absl::ascii_isxdigit(text[at + 1]) && absl::ascii_isxdigit(text[at + 2]);
-        append(out, text.substr(0, at), sound ? "%" : "%25");
+        out.add(text.substr(0, at), sound ? "%" : "%25");
         text.remove_prefix(at + 1);
     }
-    out += text;
+    out.add(text);
 }
 
 } // namespace
 
-std::string bridgeHead(Exchange& exchange) {
-    constexpr std::size_t addedBytes = 128;
+void appendBridgeHead(Bytes& out, Exchange& exchange) {
     const RequestHead& head = exchange.request();
-    std::string out;
-    out.reserve(head.bytes.size() + addedBytes);
-    append(out, exchange.isHeadRequest() ? "GET" : head.method, " ");
+    out.add(exchange.isHeadRequest() ? "GET" : head.method, " ");
 
     Target target(head.target);
     while (target.path.starts_with("//")) // Qt would take the first segment for a host.
@@ -36,11 +32,10 @@ std::string bridgeHead(Exchange& exchange) {
     appendWithSoundEscapes(out, target.query);
 
     const std::string_view host = hostOf(head);
-    append(out, " HTTP/1.1\r\nHost: ", host.empty() ? "localhost" : host, "\r\n");
+    out.add(" HTTP/1.1\r\nHost: ", host.empty() ? "localhost" : host, "\r\n");
     head.appendFields(out, connectionFields |
                                fieldSet(FieldName::Host, FieldName::Expect, FieldName::Penstock, FieldName::Simulated));
     exchange.ticket().introduce(out);
-    return out;
 }
 
 } // namespace penstock

@@ -1,13 +1,13 @@
 #pragma once
 
-#include <string>
+#include "core/gate/bytes.h"
 
 namespace penstock {
 
 class Exchange;
 
-/// The request line and fields that QHttpServer is given, up to Content-Length and the empty line. They are written
-/// anew, so that Qt can read no other path, field or body than the gate did.
-std::string bridgeHead(Exchange& exchange);
+/// Appends the request line and fields that QHttpServer is given, up to Content-Length and the empty line. They are
+/// written anew, so that Qt can read no other path, field or body than the gate did.
+void appendBridgeHead(Bytes& out, Exchange& exchange);
 
 } // namespace penstock

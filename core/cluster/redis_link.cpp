@@ -3,7 +3,7 @@
 #include "core/policy/text.h"
 
 #include <absl/strings/escaping.h>
-#include <fmt/compile.h>
+#include <fmt/format.h>
 #include <hiredis/hiredis.h>
 #include <openssl/sha.h>
 #include <sys/epoll.h>
@@ -11,16 +11,10 @@
 namespace penstock {
 namespace {
 
-void appendCommand(std::string& out, std::span<const std::string_view> words) {
-    const auto appendCount = [&](char mark, std::size_t count) {
-        std::array<char, 24> head{};
-        out.append(head.data(), fmt::format_to(head.data(), FMT_COMPILE("{}{}\r\n"), mark, count));
-    };
-    appendCount('*', words.size());
-    for (const std::string_view word : words) {
-        appendCount('$', word.size());
-        out.append(word).append("\r\n");
-    }
+void appendCommand(Bytes& out, std::span<const std::string_view> words) {
+    out.add("*", words.size(), "\r\n");
+    for (const std::string_view word : words)
+        out.add("$", word.size(), "\r\n", word, "\r\n");
 }
 
 StoreError errorSaying(std::string_view text) {
@@ -208,7 +202,7 @@ void RedisLink::dispatch(Reply& reply) {
         greetingChecks_.pop_front();
         if (greetingChecks_.empty()) {
             server_.dialer().reached(attempt_);
-            stream_->output().append(std::exchange(held_, {}));
+            stream_->output().add(std::exchange(held_, {}));
         }
     } else if (receiveMessage_ && reply.items.size() == 3 && reply.items[0].text == "message") {
         receiveMessage_(std::move(reply.items[2].text));

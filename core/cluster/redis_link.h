@@ -82,7 +82,7 @@ private:
     std::unique_ptr<Stream> stream_;
     std::unique_ptr<redisReader, void (*)(redisReader*)> reader_;
     std::deque<void (*)(const Reply&)> greetingChecks_; ///< One for each reply of the greeting that is yet to come.
-    std::string held_;                                  ///< Commands that wait for the greeting.
+    Bytes held_;                                        ///< Commands that wait for the greeting.
     std::deque<Awaited> awaited_;
     std::function<void(std::string)> receiveMessage_;
 };

@@ -1,6 +1,6 @@
 #include "core/gate/access_log.h"
 
-#include "core/gate/append.h"
+#include "core/gate/bytes.h"
 #include "core/gate/target.h"
 #include "core/policy/fault.h"
 #include "core/policy/text.h"
@@ -16,28 +16,38 @@ namespace {
 
 constexpr std::size_t maxLogBacklogBytes = 64 << 20;
 
-/// Appends a client's text with percent escapes for whatever JSON or a terminal would not take as it is.
-void appendEscaped(std::string& out, std::string_view text) {
-    for (const unsigned char byte : text) {
-        if (byte > ' ' && byte < 0x7f && byte != '"' && byte != '\\')
-            out += static_cast<char>(byte);
-        else
-            fmt::format_to(std::back_inserter(out), "%{:02X}", byte);
+/// Appends `text`, and leaves each byte that is not plain to `escape`.
+template <class IsPlain, class Escape>
+void appendEscaping(Bytes& out, std::string_view text, IsPlain isPlain, Escape escape) {
+    for (;;) {
+        const std::size_t plain = std::find_if_not(text.begin(), text.end(), isPlain) - text.begin();
+        out.add(text.substr(0, plain));
+        if (plain == text.size())
+            return;
+        out.add(escape(text[plain]));
+        text.remove_prefix(plain + 1);
     }
 }
 
+/// Appends a client's text with percent escapes for whatever JSON or a terminal would not take as it is.
+void appendEscaped(Bytes& out, std::string_view text) {
+    appendEscaping(
+        out, text, [](unsigned char byte) { return byte > ' ' && byte < 0x7f && byte != '"' && byte != '\\'; },
+        [](unsigned char byte) { return fmt::format("%{:02X}", byte); });
+}
+
 /// Appends an admin's text as the inside of a JSON string. Names hold no control characters.
-void appendName(std::string& out, Name name) {
-    for (const char c : *name) {
-        if (c == '"' || c == '\\')
-            out += '\\';
-        out += c;
-    }
+void appendName(Bytes& out, Name name) {
+    appendEscaping(
+        out, *name, [](char c) { return c != '"' && c != '\\'; },
+        [](char c) {
+            return std::string{'\\', c};
+        });
 }
 
 /// The digits after the point of `parts` in `whole`, a power of ten.
 std::string fraction(std::int64_t parts, std::int64_t whole) {
-    return std::string(std::string_view(Digits(whole + parts % whole)).substr(1));
+    return std::to_string(whole + parts % whole).substr(1);
 }
 
 /// Returns what could not be written, and leaves the cause in errno.
@@ -122,30 +132,29 @@ void AccessLogWriter::startLine(Ticket& ticket, Question request, const Claim& c
     ticket.log = this;
     ticket.decidedAt = now.instant;
 
-    std::string& line = ticket.logLine;
+    Bytes& line = ticket.logLine;
     line.clear();
-    append(line, R"({"time":")", secondText_, fraction((now.wall - second_).count(), 1'000'000), R"(Z","address":")",
-           addressText_, R"(","client":")");
-    identity.client.appendTo(line);
+    line.add(R"({"time":")", secondText_, fraction((now.wall - second_).count(), 1'000'000), R"(Z","address":")",
+             addressText_, R"(","client":")", identity.client.written());
     if (identity.key)
-        append(line, R"(","key":")", identity.key->text());
-    line += R"(","tier":")";
+        line.add(R"(","key":")", identity.key->written());
+    line.add(R"(","tier":")");
     appendName(line, identity.tier->name);
-    line += R"(","method":")";
+    line.add(R"(","method":")");
     appendEscaped(line, request.method);
-    line += R"(","path":")";
+    line.add(R"(","path":")");
     appendEscaped(line, Target(request.target).path); // The query may hold secrets.
-    append(line, claim.preflight ? R"(","preflight":true,"verdict":")" : R"(","verdict":")",
-           decision.admitted() ? "ADMITTED" : textOf(decision.verdict).code);
+    line.add(claim.preflight ? R"(","preflight":true,"verdict":")" : R"(","verdict":")",
+             decision.admitted() ? "ADMITTED" : textOf(decision.verdict).code);
     if (decision.verdict == Verdict::RateLimited && decision.standing) {
-        line += R"(","limit":")";
+        line.add(R"(","limit":")");
         appendName(line, decision.standing->name);
     }
 }
 
 void AccessLogWriter::finishLine(std::string_view start, int status, std::uint64_t bodyBytes, Duration taken) {
-    append(lines_, start, R"(","status":)", Digits(status), R"(,"bytes":)", Digits(bodyBytes), R"(,"duration_ms":)",
-           Digits(taken.count() / 1000), ".", fraction(taken.count(), 1000), "}\n");
+    lines_.add(start, R"(","status":)", status, R"(,"bytes":)", bodyBytes, R"(,"duration_ms":)", taken.count() / 1000,
+               ".", fraction(taken.count(), 1000), "}\n");
 }
 
 void AccessLogWriter::run() {

@@ -47,7 +47,7 @@ private:
     void onTick() override { run(); }
 
     AccessLog& log_;
-    std::string lines_;
+    Bytes lines_;
     std::chrono::sys_seconds second_;
     std::string secondText_;
     std::optional<Address> address_;

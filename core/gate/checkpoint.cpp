@@ -122,7 +122,7 @@ private:
 
         Ticket& ticket = exchange.ticket();
         if (identity.unknownKey)
-            ticket.stamp += "X-Penstock-Key: unknown\r\n";
+            ticket.stamp.add("X-Penstock-Key: unknown\r\n");
         if (head.has(FieldName::Origin) && snapshot.allowsOrigin(head[FieldName::Origin])) {
             stampOrigin(ticket, head[FieldName::Origin]);
             ticket.allowsOriginForBackend = traits_.needsCors;

@@ -3,6 +3,8 @@
 #include "core/gate/refusals.h"
 #include "core/gate/target.h"
 
+#include <sys/epoll.h>
+
 namespace penstock {
 namespace {
 
@@ -21,7 +23,9 @@ Connection::Connection(EventLoop& loop, Descriptor socket, TlsSession tls, Addre
     : Task(loop), guards_(guards), backend_(backend), stream_(std::move(socket), std::move(tls)),
       parser_({guards.targetBytes, guards.headBytes, guards.fields}), since_(loop.now().instant),
       exchange_(*this, stream_, parser_.head(), peer), onClosed_(std::move(onClosed)) {
-    watch(stream_.descriptor());
+    // The request has often come already. If it is the only one, epoll need never hear of this connection.
+    stream_.notice(EPOLLIN | EPOLLOUT);
+    schedule();
 }
 
 Connection::~Connection() {
@@ -45,13 +49,15 @@ void Connection::run() {
     bool moved = !stream_.broken() && advance();
     stream_.keepInput();
     const bool wasCongested = stream_.congested();
-    moved |= stream_.flush();
+    moved |= stream_.flush(phase_ == Phase::Closing && !exchange_.cutShort_);
     exchange_.driven_ = false;
 
     if (stream_.broken() || readyToClose()) {
         const auto destroy = std::move(onClosed_);
         return destroy();
     }
+    if (!std::exchange(watched_, true))
+        watch(stream_.descriptor());
     if (wasCongested && !stream_.congested()) {
         if (exchange_.handler_)
             exchange_.handler_->onDrained();
@@ -202,8 +208,7 @@ bool Connection::readyToClose() {
     if (exchange_.cutShort_)
         return true;
     const bool lingers = (mayStillSend_ || stream_.canReceive()) && !stream_.ended();
-    if (lingers || stream_.isSecure())
-        stream_.endOutput();
+    stream_.endOutput();
     if (!lingers)
         return true;
     phase_ = Phase::Lingering;

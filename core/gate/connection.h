@@ -47,6 +47,7 @@ private:
     Parser<RequestHead> parser_;
     Phase phase_ = Phase::Head;
     Wait wait_ = Wait::RestOfHead;
+    bool watched_ = false;
     bool hadRequest_ = false;
     bool behind_ = false;      ///< The socket did not take all of the answers so far, so the next request waits.
     bool mayStillSend_ = true; ///< The client, when the connection closes.

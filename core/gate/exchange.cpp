@@ -1,6 +1,5 @@
 #include "core/gate/exchange.h"
 
-#include "core/gate/append.h"
 #include "core/gate/backend.h"
 #include "core/gate/parser.h"
 #include "core/gate/stream.h"
@@ -24,10 +23,19 @@ std::string_view dateLine(WallTime now) {
     return {line.data(), line.size()};
 }
 
+constexpr std::string_view beforeCode = R"({"error":{"code":")";
+constexpr std::string_view beforeMessage = R"(","message":")";
+constexpr std::string_view afterMessage = R"("}})";
+
+std::size_t errorBodySize(const Refusal& refusal) {
+    return beforeCode.size() + refusal.code.size() + beforeMessage.size() + refusal.message.size() +
+           afterMessage.size();
+}
+
 } // namespace
 
-void appendErrorBody(std::string& out, const Refusal& refusal) {
-    append(out, R"({"error":{"code":")", refusal.code, R"(","message":")", refusal.message, R"("}})");
+void appendErrorBody(Bytes& out, const Refusal& refusal) {
+    out.add(beforeCode, refusal.code, beforeMessage, refusal.message, afterMessage);
 }
 
 void Backend::Worker::refuse(Exchange& exchange, const Refusal& refusal) {
@@ -58,33 +66,40 @@ void Exchange::start() {
 
 void Exchange::inviteBody() {
     if (request_.expectsContinue && bodyPending_)
-        startHead(100, "Continue") += "\r\n";
+        startHead(100, "Continue").add("\r\n");
 }
 
 void Exchange::answer(int status, std::string_view json, std::string_view fields) {
-    std::string& out = startHead(status, reasonPhrase(status));
-    if (!json.empty())
-        append(out, "Content-Type: application/json\r\nContent-Length: ", Digits(json.size()), "\r\n", fields);
-    else
-        append(out, status == 204 ? "" : "Content-Length: 0\r\n", fields);
-    if (status == 401)
-        out += "WWW-Authenticate: Bearer\r\n";
-    if (!ticket_.origin.empty())
-        append(out, "Access-Control-Allow-Origin: ", ticket_.origin, "\r\n",
-               status >= 400 ? "Access-Control-Allow-Credentials: true\r\n" : "");
-    status_ = status;
-    framing_ = isHead_ ? Framing::None : Framing::Length;
-    endHead(out, true);
+    sendOwnHead(status, json.size(), fields);
     sendBody(json);
     end();
 }
 
+void Exchange::sendOwnHead(int status, std::size_t jsonBytes, std::string_view fields) {
+    Bytes& out = startHead(status, reasonPhrase(status));
+    if (jsonBytes > 0)
+        out.add("Content-Type: application/json\r\nContent-Length: ", jsonBytes, "\r\n");
+    else if (status != 204)
+        out.add("Content-Length: 0\r\n");
+    out.add(fields);
+    if (status == 401)
+        out.add("WWW-Authenticate: Bearer\r\n");
+    if (!ticket_.origin.empty())
+        out.add("Access-Control-Allow-Origin: ", ticket_.origin, "\r\n",
+                status >= 400 ? "Access-Control-Allow-Credentials: true\r\n" : "");
+    status_ = status;
+    framing_ = isHead_ ? Framing::None : Framing::Length;
+    endHead(out, true);
+}
+
 void Exchange::refuse(const Refusal& refusal, std::string_view fields) {
     if (stage_ == Stage::Unanswered) {
-        thread_local std::string body;
-        body.clear();
-        appendErrorBody(body, refusal);
-        answer(refusal.status, body, fields);
+        sendOwnHead(refusal.status, errorBodySize(refusal), fields);
+        if (!isHead_) {
+            appendErrorBody(stream_.output(), refusal);
+            bodyBytes_ = errorBodySize(refusal);
+        }
+        end();
     } else if (stage_ != Stage::Finished) {
         closes_ = true;
         cutShort_ = framing_ == Framing::Close;
@@ -98,18 +113,18 @@ void Exchange::sendHead(const AnswerHead& head) {
     if (interim && !request_.http11)
         return;
 
-    std::string& out = startHead(head.status, head.reason);
+    Bytes& out = startHead(head.status, head.reason);
     const auto replaced = fieldSet(FieldName::Penstock) | (ticket_.hasLimits ? fieldSet(FieldName::RateLimit) : 0);
     head.appendFields(out, connectionFields | replaced);
     if (interim) {
-        out += "\r\n";
+        out.add("\r\n");
         return;
     }
     if (ticket_.allowsOriginForBackend && !head.has(FieldName::AllowOrigin))
-        append(out, "Access-Control-Allow-Origin: ", ticket_.origin, "\r\n");
+        out.add("Access-Control-Allow-Origin: ", ticket_.origin, "\r\n");
     status_ = head.status;
     if (tunnels) {
-        append(out, "Upgrade: websocket\r\nConnection: Upgrade\r\n", ticket_.stamp, "\r\n");
+        out.add("Upgrade: websocket\r\nConnection: Upgrade\r\n", ticket_.stamp, "\r\n");
         stage_ = Stage::Tunnelling;
         framing_ = Framing::Close;
         closes_ = true;
@@ -117,13 +132,13 @@ void Exchange::sendHead(const AnswerHead& head) {
     }
 
     if (head.contentLength && head.status != 204)
-        append(out, "Content-Length: ", Digits(*head.contentLength), "\r\n");
+        out.add("Content-Length: ", *head.contentLength, "\r\n");
     framing_ = isHead_ || head.framing == Framing::None ? Framing::None
                : head.contentLength                     ? Framing::Length
                : request_.http11                        ? Framing::Chunks
                                                         : Framing::Close;
     if (framing_ == Framing::Chunks)
-        out += "Transfer-Encoding: chunked\r\n";
+        out.add("Transfer-Encoding: chunked\r\n");
     endHead(out, !head.has(FieldName::Date));
 }
 
@@ -131,20 +146,19 @@ void Exchange::sendBody(std::string_view bytes) {
     if (bytes.empty() || framing_ == Framing::None)
         return;
     bodyBytes_ += bytes.size();
-    std::string& out = stream_.output();
+    Bytes& out = stream_.output();
     if (framing_ == Framing::Chunks) {
-        append(out, Digits(bytes.size(), 16), "\r\n");
-        out.append(bytes).append("\r\n");
+        addChunk(out, bytes);
         probed_ = false;
     } else {
-        out += bytes;
+        out.add(bytes);
     }
     resume();
 }
 
 void Exchange::finish() {
     if (framing_ == Framing::Chunks)
-        stream_.output() += "0\r\n\r\n";
+        addChunk(stream_.output(), {});
     end();
 }
 
@@ -154,26 +168,28 @@ void Exchange::probe() {
     const bool canProbe = stage_ == Stage::Unanswered || (stage_ == Stage::Answering && framing_ == Framing::Chunks);
     if (!canProbe || std::exchange(probed_, true))
         return;
-    stream_.output() += stage_ == Stage::Unanswered ? 'H' : '0';
+    stream_.output().add(stage_ == Stage::Unanswered ? "H" : "0");
     resume();
 }
 
-std::string& Exchange::startHead(int status, std::string_view reason) {
-    std::string& out = stream_.output();
-    append(out, std::string_view("HTTP/1.1 ").substr(probed_ ? 1 : 0), Digits(status), " ", reason, "\r\n");
-    probed_ = false;
+Bytes& Exchange::startHead(int status, std::string_view reason) {
+    Bytes& out = stream_.output();
+    if (!std::exchange(probed_, false))
+        out.add("H");
+    out.add("TTP/1.1 ", status, " ", reason, "\r\n");
     resume();
     return out;
 }
 
-void Exchange::endHead(std::string& out, bool needsDate) {
+void Exchange::endHead(Bytes& out, bool needsDate) {
     const bool skippable = request_.framing == Framing::Length && *request_.contentLength <= maxSkippedBodyBytes &&
                            !request_.expectsContinue;
     closes_ |= framing_ == Framing::Close || (bodyPending_ && !skippable);
-    append(out, ticket_.stamp, needsDate ? dateLine(connection_.loop().now().wall) : "",
-           closes_           ? "Connection: close\r\n\r\n"
-           : request_.http11 ? "\r\n"
-                             : "Connection: keep-alive\r\n\r\n");
+    if (needsDate)
+        out.add(dateLine(connection_.loop().now().wall));
+    if (closes_ || !request_.http11)
+        out.add("Connection: ", closes_ ? "close" : "keep-alive", "\r\n");
+    out.add(ticket_.stamp, "\r\n");
     stage_ = Stage::Answering;
 }
 

@@ -64,8 +64,9 @@ private:
     void start();
     void abandon();
     void probe();
-    std::string& startHead(int status, std::string_view reason);
-    void endHead(std::string& out, bool needsDate);
+    Bytes& startHead(int status, std::string_view reason);
+    void sendOwnHead(int status, std::size_t jsonBytes, std::string_view fields);
+    void endHead(Bytes& out, bool needsDate);
     void end();
 
     EventLoop::Task& connection_;
@@ -88,6 +89,6 @@ private:
 };
 
 /// `{"error":{"code":...,"message":...}}`
-void appendErrorBody(std::string& out, const Refusal& refusal);
+void appendErrorBody(Bytes& out, const Refusal& refusal);
 
 } // namespace penstock

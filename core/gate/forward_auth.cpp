@@ -1,6 +1,5 @@
 #include "core/gate/forward_auth.h"
 
-#include "core/gate/append.h"
 #include "core/gate/exchange.h"
 
 #include <spdlog/spdlog.h>
@@ -44,9 +43,9 @@ private:
             if (!backend_.forNginx_)
                 return exchange.refuse(refusal);
             // auth_request turns any status but 401 and 403 into 500, and drops the body. The recipe restores both.
-            append(fields_, "X-Penstock-Status: ", Digits(refusal.status), "\r\nX-Penstock-Error: ");
+            fields_.add("X-Penstock-Status: ", refusal.status, "\r\nX-Penstock-Error: ");
             appendErrorBody(fields_, refusal);
-            fields_ += "\r\n";
+            fields_.add("\r\n");
             exchange.refuse({403, refusal.code, refusal.message}, fields_);
         }
 
@@ -59,7 +58,7 @@ private:
         }
 
         ForwardAuth& backend_;
-        std::string fields_;
+        Bytes fields_;
     };
 
     void warnOfMissingTarget() {

@@ -34,13 +34,21 @@ Listener::Listener(EventLoop& loop, Descriptor socket, Accepted accepted, std::f
     startTicking();
 }
 
+void Listener::onEvents(std::uint32_t) {
+    acceptSome(true);
+}
+
 void Listener::run() {
+    acceptSome(false);
+}
+
+void Listener::acceptSome(bool oneIsWaiting) {
     constexpr int acceptsPerTurn = 16;
     starved_ = false;
     for (int i = 0; i < acceptsPerTurn; ++i) {
-        // accept() sets up a socket and takes a descriptor before it looks for a connection, so asking first is
-        // cheaper.
-        if (pollfd waiting{socket_.get(), POLLIN, 0}; ::poll(&waiting, 1, 0) == 0)
+        // accept() sets up a socket and takes a descriptor before it looks for a connection, so asking is cheaper.
+        if (pollfd waiting{socket_.get(), POLLIN, 0};
+            !std::exchange(oneIsWaiting, false) && ::poll(&waiting, 1, 0) == 0)
             return;
         SocketAddress peer;
         Descriptor socket(accept4(socket_.get(), peer.get(), &peer.size, SOCK_NONBLOCK | SOCK_CLOEXEC));

@@ -22,8 +22,11 @@ public:
     Listener(EventLoop& loop, Descriptor socket, Accepted accepted, std::function<bool()> makeRoom);
 
 private:
+    void onEvents(std::uint32_t epollEvents) override;
     void run() override;
     void onTick() override;
+
+    void acceptSome(bool oneIsWaiting);
 
     Descriptor socket_;
     Accepted accepted_;

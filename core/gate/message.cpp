@@ -1,7 +1,5 @@
 #include "core/gate/message.h"
 
-#include "core/gate/append.h"
-
 #include <algorithm>
 #include <array>
 #include <cstring>
@@ -50,14 +48,21 @@ constexpr KnownField knownFields[] = {
     {"x-real-ip", FieldName::Forwarded},
 };
 
-/// For each length, the fields whose names have it, and then blanks.
-constexpr auto knownByLength = [] {
-    std::array<std::array<KnownField, 6>, 32> table{};
-    std::array<std::size_t, 32> used{};
+/// Known names end in two letters. With the length, those tell them all apart.
+constexpr std::size_t slotOf(std::string_view name) {
+    const auto letter = [&](std::size_t fromEnd) { return static_cast<std::size_t>(name[name.size() - fromEnd] & 31); };
+    return (name.size() * 18 + letter(1) * 8 + letter(2)) % 128;
+}
+
+constexpr auto knownBySlot = [] {
+    std::array<const KnownField*, 128> table{};
     for (const auto& field : knownFields)
-        table[field.name.size()][used[field.name.size()]++] = field;
+        table[slotOf(field.name)] = &field;
     return table;
 }();
+static_assert(std::ranges::all_of(knownFields,
+                                  [](const auto& field) { return knownBySlot[slotOf(field.name)] == &field; }),
+              "Two names share a slot: choose other factors");
 
 /// Each character in lower case, with a dash for any punctuation.
 constexpr auto plainSpelling = [] {
@@ -99,25 +104,20 @@ bool differsOnlyInCase(std::string_view name, std::string_view plain) {
 } // namespace
 
 FieldName classifyField(std::string_view name) {
-    if (name.size() < knownByLength.size()) {
-        for (const auto& known : knownByLength[name.size()]) {
-            if (known.name.empty())
-                break;
-            if (!spells(name.back(), known.name.back()))
-                continue;
-            if (differsOnlyInCase(name, known.name))
-                return known.kind;
-            if (startsLike(name, known.name))
-                return FieldName::Penstock;
-        }
+    const KnownField* known = name.size() < 2 ? nullptr : knownBySlot[slotOf(name)];
+    if (known && known->name.size() == name.size()) {
+        if (differsOnlyInCase(name, known->name))
+            return known->kind;
+        if (startsLike(name, known->name))
+            return FieldName::Penstock;
     }
     return startsLike(name, "x-penstock-") ? FieldName::Penstock : FieldName::Other;
 }
 
-void MessageHead::appendFields(std::string& out, std::uint32_t omitted) const {
+void MessageHead::appendFields(Bytes& out, std::uint32_t omitted) const {
     for (const auto& field : fields)
         if ((omitted & bit(field.kind)) == 0)
-            append(out, field.name, ": ", field.value, "\r\n");
+            out.add(field.name, ": ", field.value, "\r\n");
 }
 
 void RequestHead::moveTo(std::string& storage) {

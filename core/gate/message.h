@@ -1,5 +1,8 @@
 #pragma once
 
+#include "core/gate/bytes.h"
+
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -54,7 +57,9 @@ enum class Framing : std::uint8_t { None, Length, Chunks, Close };
 struct MessageHead {
     std::string_view bytes; ///< The whole head, which every other view points into.
     std::vector<HeaderField> fields;
-    std::uint32_t kinds = 0; ///< A bit for each FieldName in `fields`.
+    std::uint32_t kinds = 0;    ///< A bit for each FieldName in `fields`.
+    std::uint32_t repeated = 0; ///< A bit for each that is there more than once.
+    std::array<std::uint16_t, 32> firstOfKind{};
     bool http11 = true;
     bool keepAlive = true;
     Framing framing = Framing::None;
@@ -64,14 +69,25 @@ struct MessageHead {
     bool has(FieldName kind) const { return (kinds & bit(kind)) != 0; }
     /// The first such field's value; empty if there is none.
     std::string_view operator[](FieldName kind) const {
+        return has(kind) ? fields[firstOfKind[static_cast<std::size_t>(kind)]].value : std::string_view();
+    }
+    void clearFields() {
+        fields.clear();
+        kinds = repeated = 0;
+    }
+    void addField(FieldName kind, std::string_view name, std::string_view value) {
         if (has(kind))
-            for (const auto& field : fields)
-                if (field.kind == kind)
-                    return field.value;
-        return {};
+            repeated |= bit(kind);
+        else
+            firstOfKind[static_cast<std::size_t>(kind)] = static_cast<std::uint16_t>(fields.size());
+        kinds |= bit(kind);
+        auto& field = fields.emplace_back(); // Filled in place: a copy would stall on the stores just made.
+        field.kind = kind;
+        field.name = name;
+        field.value = value;
     }
     /// Appends each field's line, but for the kinds in `omitted`.
-    void appendFields(std::string& out, std::uint32_t omitted) const;
+    void appendFields(Bytes& out, std::uint32_t omitted) const;
 };
 
 /// A set of FieldNames, as in MessageHead::kinds.

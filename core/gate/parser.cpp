@@ -36,8 +36,7 @@ public:
     Reader(Head& head, const HeadLimits& limits, std::string_view input) : head_(head), limits_(limits), input_(input) {
         this->header_limit(limits.headBytes);
         this->body_limit(std::numeric_limits<std::uint64_t>::max());
-        head.fields.clear();
-        head.kinds = 0;
+        head.clearFields();
     }
 
     // Beast's loops move a pointer that they take by reference. Only when they are inlined does it stay in a register.
@@ -55,7 +54,7 @@ public:
     Parsed finishHead(std::size_t size) {
         if (size > limits_.headBytes)
             return Parsed::HeadTooLarge;
-        if (isOverlongStartLine(input_.find('\n') + 1))
+        if (isOverlongStartLine(size) && isOverlongStartLine(input_.find('\n') + 1))
             return Parsed::TargetTooLong;
         head_.bytes = input_.substr(0, size);
         head_.keepAlive = this->keep_alive();
@@ -123,11 +122,7 @@ private:
             kind == FieldName::TransferEncoding && !(head_.http11 && equalIgnoringCase(value, "chunked"));
         if (folded || unknownCoding)
             return stop(Parsed::Malformed, error);
-        auto& field = head_.fields.emplace_back(); // Filled in place: a copy would stall on the stores just made.
-        field.kind = kind;
-        field.name = name;
-        field.value = value;
-        head_.kinds |= MessageHead::bit(kind);
+        head_.addField(kind, name, value);
     }
 
     std::size_t on_body_impl(BeastText bytes, BeastError&) override {

@@ -1,7 +1,5 @@
 #include "core/gate/stamp.h"
 
-#include "core/gate/append.h"
-
 #include <boost/json/serialize.hpp>
 #include <boost/json/value.hpp>
 
@@ -9,34 +7,33 @@ namespace penstock {
 
 void stampStanding(Ticket& ticket, const Standing& standing) {
     ticket.hasLimits = true;
-    append(ticket.stamp, "X-RateLimit-Limit: ", Digits(standing.limit),
-           "\r\nX-RateLimit-Remaining: ", Digits(standing.remaining),
-           "\r\nX-RateLimit-Reset: ", Digits(unixSecondsUp(standing.reset)), "\r\n");
+    ticket.stamp.add("X-RateLimit-Limit: ", standing.limit, "\r\nX-RateLimit-Remaining: ", standing.remaining,
+                     "\r\nX-RateLimit-Reset: ", unixSecondsUp(standing.reset), "\r\n");
 }
 
 void stampDecision(Ticket& ticket, const Decision& decision) {
     if (decision.standing)
         stampStanding(ticket, *decision.standing);
     if (decision.retryAfter.count() > 0)
-        append(ticket.stamp, "Retry-After: ", Digits(decision.retryAfter.count()), "\r\n");
+        ticket.stamp.add("Retry-After: ", decision.retryAfter.count(), "\r\n");
     const bool byLimit = decision.verdict == Verdict::RateLimited || decision.verdict == Verdict::CostExceedsLimit;
     if (byLimit && decision.standing)
-        append(ticket.stamp, "X-Penstock-Limit: ", *decision.standing->name, "\r\n");
+        ticket.stamp.add("X-Penstock-Limit: ", *decision.standing->name, "\r\n");
 }
 
 void stampOrigin(Ticket& ticket, std::string_view origin) {
     ticket.origin = origin;
-    ticket.stamp += "Access-Control-Expose-Headers: X-RateLimit-Limit, X-RateLimit-Remaining, X-RateLimit-Reset, "
-                    "Retry-After, X-Penstock-Limit, X-Penstock-Key\r\nVary: Origin\r\n";
+    ticket.stamp.add("Access-Control-Expose-Headers: X-RateLimit-Limit, X-RateLimit-Remaining, X-RateLimit-Reset, "
+                     "Retry-After, X-Penstock-Limit, X-Penstock-Key\r\nVary: Origin\r\n");
 }
 
 std::string preflightGrant(const RequestHead& preflight) {
-    std::string fields;
-    append(fields, "Access-Control-Allow-Methods: ", preflight[FieldName::RequestMethod],
-           "\r\nAccess-Control-Max-Age: 600\r\n");
+    Bytes fields;
+    fields.add("Access-Control-Allow-Methods: ", preflight[FieldName::RequestMethod],
+               "\r\nAccess-Control-Max-Age: 600\r\n");
     if (preflight.has(FieldName::RequestHeaders))
-        append(fields, "Access-Control-Allow-Headers: ", preflight[FieldName::RequestHeaders], "\r\n");
-    return fields;
+        fields.add("Access-Control-Allow-Headers: ", preflight[FieldName::RequestHeaders], "\r\n");
+    return std::string(fields);
 }
 
 std::string quotaJson(const Identity& identity, std::span<const Standing> standings) {

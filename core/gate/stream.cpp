@@ -31,7 +31,7 @@ const BIO_METHOD* Stream::tlsTransport() {
             return *count > 0;
         });
         BIO_meth_set_write_ex(method, [](BIO* bio, const char* bytes, std::size_t size, std::size_t* count) {
-            static_cast<Stream*>(BIO_get_data(bio))->wire_.append(bytes, size);
+            static_cast<Stream*>(BIO_get_data(bio))->wire_.add(std::string_view(bytes, size));
             *count = size;
             return 1;
         });
@@ -132,13 +132,14 @@ void Stream::encrypt() {
     plain_.clear();
 }
 
-bool Stream::flush() {
+bool Stream::flush(bool endFollows) {
     if (tls_ && !broken())
         encrypt();
     if (!writable_ || wire_.empty())
         return false;
 
-    const auto count = ::send(socket_.get(), wire_.data() + sent_, wire_.size() - sent_, MSG_NOSIGNAL);
+    const int flags = MSG_NOSIGNAL | (endFollows ? MSG_MORE : 0);
+    const auto count = ::send(socket_.get(), wire_.data() + sent_, wire_.size() - sent_, flags);
     if (count < 0) {
         writable_ = false;
         if (errno != EAGAIN)
@@ -148,7 +149,7 @@ bool Stream::flush() {
     sent_ += count;
     writable_ = sent_ == wire_.size();
     if (sent_ >= wire_.size() / 2)
-        wire_.erase(0, std::exchange(sent_, 0));
+        wire_.dropFront(std::exchange(sent_, 0));
     return true;
 }
 
@@ -156,7 +157,7 @@ void Stream::endOutput() {
     if (tls_ && established_ && !broken()) {
         SSL_shutdown(tls_.get());
         ERR_clear_error();
-        flush();
+        flush(true);
     }
     ::shutdown(socket_.get(), SHUT_WR);
 }
@@ -171,7 +172,7 @@ void Stream::trim() {
         std::string().swap(kept_);
     for (auto* buffer : {&plain_, &wire_})
         if (buffer->empty())
-            std::string().swap(*buffer);
+            *buffer = {};
 }
 
 bool Stream::rejectedCertificate() const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/gate/bytes.h"
 #include "core/gate/descriptor.h"
 #include "core/gate/tls.h"
 
@@ -32,12 +33,12 @@ public:
     void keepInput();
 
     /// Append to this, then flush().
-    std::string& output() { return tls_ ? plain_ : wire_; }
+    Bytes& output() { return tls_ ? plain_ : wire_; }
     std::size_t unsent() const { return plain_.size() + wire_.size() - sent_; }
     /// Whoever fills output() should wait.
     bool congested() const { return unsent() >= congestionBytes; }
-    /// Sends what the socket takes. Returns whether it took any.
-    bool flush();
+    /// Sends what the socket takes. Returns whether it took any. If endOutput() follows, they share a packet.
+    bool flush(bool endFollows = false);
     /// Tells the peer that nothing more will be sent. Call it when nothing is unsent.
     void endOutput();
     /// Makes the close a reset, which no peer takes for the end of a message.
@@ -70,8 +71,8 @@ private:
     TlsSession tls_;
     std::string_view input_;
     std::string kept_;
-    std::string plain_; ///< Yet to be encrypted.
-    std::string wire_;
+    Bytes plain_; ///< Yet to be encrypted.
+    Bytes wire_;
     std::size_t sent_ = 0; ///< Of `wire_`.
     std::string failure_;
     bool inputIsKept_ = false;

@@ -17,11 +17,17 @@ std::size_t schemeLength(std::string_view target) {
     return 0;
 }
 
+constexpr auto hostCharacters = [] {
+    std::array<bool, 256> allowed{};
+    for (const unsigned char c : std::string_view("abcdefghijklmnopqrstuvwxyz0123456789.:-_~[]%"))
+        allowed[c] = true;
+    for (unsigned char letter = 'A'; letter <= 'Z'; ++letter)
+        allowed[letter] = true;
+    return allowed;
+}();
+
 bool isSoundHost(std::string_view host) {
-    return std::all_of(host.begin(), host.end(), [](char c) {
-        return absl::ascii_isalnum(c) || c == '.' || c == ':' ||
-               std::string_view("-_~[]%").find(c) != std::string::npos;
-    });
+    return std::all_of(host.begin(), host.end(), [](unsigned char c) { return hostCharacters[c]; });
 }
 
 bool hasEscapedControl(std::string_view path) {
@@ -59,14 +65,8 @@ bool isSoundTarget(std::string_view method, std::string_view target) {
 bool isSoundRequest(const RequestHead& head) {
     // With two of these, the gate and the backend might each believe a different one.
     constexpr auto single = fieldSet(FieldName::Host, FieldName::ApiKey, FieldName::Authorization);
-    std::uint32_t seen = 0;
-    for (const auto& field : head.fields) {
-        if (seen & single & MessageHead::bit(field.kind))
-            return false;
-        seen |= MessageHead::bit(field.kind);
-    }
-    return (head.has(FieldName::Host) || !head.http11) && isSoundHost(head[FieldName::Host]) &&
-           isSoundTarget(head.method, head.target);
+    return (head.repeated & single) == 0 && (head.has(FieldName::Host) || !head.http11) &&
+           isSoundHost(head[FieldName::Host]) && isSoundTarget(head.method, head.target);
 }
 
 std::string_view hostOf(const RequestHead& head) {

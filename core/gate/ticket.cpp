@@ -1,16 +1,12 @@
 #include "core/gate/ticket.h"
 
 #include "core/gate/access_log.h"
-#include "core/gate/append.h"
 
 namespace penstock {
 
-void Ticket::introduce(std::string& out) const {
-    if (!caller)
-        return;
-    append(out, "X-Penstock-Tier: ", *caller->tier, "\r\nX-Penstock-Client: ");
-    caller->client.appendTo(out);
-    out += "\r\n";
+void Ticket::introduce(Bytes& out) const {
+    if (caller)
+        out.add("X-Penstock-Tier: ", *caller->tier, "\r\nX-Penstock-Client: ", caller->client.written(), "\r\n");
 }
 
 void Ticket::close(int status, std::uint64_t bodyBytes, Instant now) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/gate/bytes.h"
 #include "core/limiter/decision.h"
 
 namespace penstock {
@@ -17,16 +18,16 @@ struct Ticket {
 
     std::optional<Caller> caller; ///< Of an admitted request.
     InFlightSlot slot;
-    std::string stamp;      ///< Field lines for the answer, whoever gives it.
+    Bytes stamp;            ///< Field lines for the answer, whoever gives it.
     bool hasLimits = false; ///< The stamp replaces the backend's rate-limit fields.
     std::string origin;     ///< The request's, if the policy allows it.
     bool allowsOriginForBackend = false;
     AccessLogWriter* log = nullptr;
-    std::string logLine; ///< As far as it is known before the answer.
+    Bytes logLine; ///< As far as it is known before the answer.
     Instant decidedAt;
 
     /// Appends the field lines that tell a backend who is calling.
-    void introduce(std::string& out) const;
+    void introduce(Bytes& out) const;
     /// Frees the slot, logs the request, and leaves the ticket blank, with its buffers, for the next one.
     void close(int status, std::uint64_t bodyBytes, Instant now);
 };

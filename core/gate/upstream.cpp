@@ -1,6 +1,6 @@
 #include "core/gate/upstream.h"
 
-#include "core/gate/append.h"
+#include "core/gate/bytes.h"
 #include "core/gate/exchange.h"
 #include "core/gate/target.h"
 #include "core/policy/fault.h"
@@ -28,13 +28,13 @@ boost::urls::url_view parseUpstreamUrl(const std::string& text) {
     return *url;
 }
 
-void appendForwardedFor(std::string& out, const RequestHead& head, Address peer) {
-    out += "X-Forwarded-For: ";
+void appendForwardedFor(Bytes& out, const RequestHead& head, Address peer) {
+    out.add("X-Forwarded-For: ");
     if (head.has(FieldName::ForwardedFor))
         for (const auto& field : head.fields)
             if (field.kind == FieldName::ForwardedFor && !field.value.empty())
-                append(out, field.value, ", ");
-    append(out, peer.text(), "\r\n");
+                out.add(field.value, ", ");
+    out.add(peer.text(), "\r\n");
 }
 
 } // namespace
@@ -65,15 +65,15 @@ bool Upstream::hasUnusualBody(const RequestHead& head) {
     return head.framing != Framing::None && head.method != "POST" && head.method != "PUT" && head.method != "PATCH";
 }
 
-void Upstream::appendHead(std::string& out, Exchange& exchange) const {
+void Upstream::appendHead(Bytes& out, Exchange& exchange) const {
     const RequestHead& head = exchange.request();
     const Ticket& ticket = exchange.ticket();
     const Target target(head.target);
     // An application builds its links from Host, but a certificate is for the upstream's own name.
     const std::string_view clientsHost = hostOf(head);
     const bool keepsHost = !isSecure_ && !clientsHost.empty();
-    append(out, head.method, " ", head.target == "*" ? std::string_view() : basePath_, target.path, target.query,
-           " HTTP/1.1\r\nHost: ", keepsHost ? clientsHost : authority_, "\r\n");
+    out.add(head.method, " ", head.target == "*" ? std::string_view() : basePath_, target.path, target.query,
+            " HTTP/1.1\r\nHost: ", keepsHost ? clientsHost : authority_, "\r\n");
 
     const bool trusted = ticket.caller && ticket.caller->viaTrustedProxy;
     constexpr auto replaced = connectionFields | fieldSet(FieldName::Host, FieldName::ForwardedFor, FieldName::Penstock,
@@ -82,18 +82,18 @@ void Upstream::appendHead(std::string& out, Exchange& exchange) const {
     head.appendFields(out, trusted ? replaced : replaced | forgeable);
     appendForwardedFor(out, head, exchange.peer());
     if (!trusted || !head.has(FieldName::ForwardedProto))
-        out += exchange.isSecure() ? "X-Forwarded-Proto: https\r\n" : "X-Forwarded-Proto: http\r\n";
+        out.add(exchange.isSecure() ? "X-Forwarded-Proto: https\r\n" : "X-Forwarded-Proto: http\r\n");
     if (!keepsHost && !clientsHost.empty() && (!trusted || !head.has(FieldName::ForwardedHost)))
-        append(out, "X-Forwarded-Host: ", clientsHost, "\r\n");
+        out.add("X-Forwarded-Host: ", clientsHost, "\r\n");
     ticket.introduce(out);
 
     if (hasUnusualBody(head))
-        out += "Connection: close\r\n";
+        out.add("Connection: close\r\n");
     if (head.contentLength)
-        append(out, "Content-Length: ", Digits(*head.contentLength), "\r\n");
-    out += head.framing == Framing::Chunks ? "Transfer-Encoding: chunked\r\n\r\n"
-           : head.wantsWebSocket           ? "Connection: Upgrade\r\nUpgrade: websocket\r\n\r\n"
-                                           : "\r\n";
+        out.add("Content-Length: ", *head.contentLength, "\r\n");
+    out.add(head.framing == Framing::Chunks ? "Transfer-Encoding: chunked\r\n\r\n"
+            : head.wantsWebSocket           ? "Connection: Upgrade\r\nUpgrade: websocket\r\n\r\n"
+                                            : "\r\n");
 }
 
 void Upstream::complain(std::string_view why, Instant now) {

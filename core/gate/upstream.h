@@ -19,7 +19,7 @@ public:
     /// Whether it has a body that a server may well ignore, and then run as a request that the gate never saw. Such a
     /// request is the last on its connection.
     static bool hasUnusualBody(const RequestHead& head);
-    void appendHead(std::string& out, Exchange& exchange) const;
+    void appendHead(Bytes& out, Exchange& exchange) const;
     /// Logs why a request failed, unless another did just before.
     void complain(std::string_view why, Instant now);
 

@@ -1,6 +1,6 @@
 #include "core/gate/upstream_link.h"
 
-#include "core/gate/append.h"
+#include "core/gate/bytes.h"
 #include "core/gate/refusals.h"
 
 namespace penstock {
@@ -48,11 +48,11 @@ bool UpstreamLink::wantsBody() const {
 
 void UpstreamLink::onBody(std::string_view bytes, bool last) {
     if (chunked_ && !bytes.empty())
-        append(request_, Digits(bytes.size(), 16), "\r\n", bytes, "\r\n");
+        addChunk(request_, bytes);
     else
-        request_ += bytes;
+        request_.add(bytes);
     if (last && chunked_)
-        request_ += "0\r\n\r\n";
+        addChunk(request_, {});
     if (last) {
         tunnelEnded_ = requestEnded_;
         requestEnded_ = true;
@@ -117,7 +117,7 @@ void UpstreamLink::send() {
     const bool wantedBody = wantsBody();
     const bool keptForRepeat = repeatable_ && !heard_;
     if (!request_.empty() && !(sent_ && keptForRepeat) && !stream_->broken()) {
-        stream_->output() += request_;
+        stream_->output().add(request_);
         sent_ = true;
         if (!keptForRepeat)
             request_.clear();

@@ -56,7 +56,7 @@ private:
     std::unique_ptr<Stream> stream_;
     AnswerRelay relay_;
     Exchange* exchange_ = nullptr;
-    std::string request_; ///< What is yet to be sent; or all of a repeatable request.
+    Bytes request_; ///< What is yet to be sent; or all of a repeatable request.
     Instant since_;
     State state_ = State::Free;
     bool chunked_ = false;

@@ -11,13 +11,6 @@ namespace {
 constexpr std::string_view simulatedPrefix = "sim:";
 constexpr std::size_t idDigits = 16;
 
-void appendId(std::string& out, std::string_view prefix, std::uint64_t value) {
-    std::array<char, idDigits> digits{};
-    for (auto digit = digits.rbegin(); digit != digits.rend(); ++digit, value >>= 4)
-        *digit = "0123456789abcdef"[value & 15];
-    out.append(prefix).append(digits.data(), digits.size());
-}
-
 } // namespace
 
 std::uint64_t randomBits() {
@@ -28,10 +21,10 @@ std::uint64_t randomBits() {
     return bits;
 }
 
-std::string formatId(std::string_view prefix, std::uint64_t value) {
-    std::string text;
-    appendId(text, prefix, value);
-    return text;
+void IdText::addId(std::string_view prefix, std::uint64_t value) {
+    add(prefix);
+    for (int shift = 4 * (idDigits - 1); shift >= 0; shift -= 4)
+        text_[size_++] = "0123456789abcdef"[value >> shift & 15];
 }
 
 std::optional<std::uint64_t> parseId(std::string_view prefix, std::string_view text) {
@@ -54,19 +47,15 @@ std::optional<ClientId> ClientId::parse(std::string_view text) {
     return std::nullopt;
 }
 
-std::string ClientId::text() const {
-    std::string text;
-    appendTo(text);
-    return text;
-}
-
-void ClientId::appendTo(std::string& out) const {
+IdText ClientId::written() const {
+    IdText text;
     if (simulated)
-        out += simulatedPrefix;
+        text.add(simulatedPrefix);
     if (const auto* id = account())
-        appendId(out, AccountKind::prefix, id->value);
+        text.addId(AccountKind::prefix, id->value);
     else
-        out += network()->text();
+        text.add(network()->text());
+    return text;
 }
 
 } // namespace penstock

@@ -12,7 +12,25 @@ namespace penstock {
 
 /// 64 bits from the system's secure generator; never 0.
 std::uint64_t randomBits();
-std::string formatId(std::string_view prefix, std::uint64_t value);
+
+/// The text of an id or a client, held in place so that a request need not allocate to write it.
+class IdText {
+public:
+    IdText() = default;
+    IdText(std::string_view prefix, std::uint64_t value) { addId(prefix, value); }
+
+    operator std::string_view() const { return {text_.data(), size_}; }
+    void add(std::string_view text) { size_ += text.copy(text_.data() + size_, text_.size() - size_); }
+    void addId(std::string_view prefix, std::uint64_t value);
+
+private:
+    std::array<char, 64> text_;
+    std::size_t size_ = 0;
+};
+
+inline std::string formatId(std::string_view prefix, std::uint64_t value) {
+    return std::string(IdText(prefix, value));
+}
 std::optional<std::uint64_t> parseId(std::string_view prefix, std::string_view text);
 
 /// Random, so that nodes make them without asking each other. Written as a prefix and 16 hex digits.
@@ -25,7 +43,8 @@ struct Id {
         const auto value = parseId(Kind::prefix, text);
         return value ? std::optional(Id{*value}) : std::nullopt;
     }
-    std::string text() const { return formatId(Kind::prefix, value); }
+    IdText written() const { return {Kind::prefix, value}; }
+    std::string text() const { return std::string(written()); }
 
     auto operator<=>(const Id&) const = default;
     template <class Hasher>
@@ -54,9 +73,8 @@ struct ClientId {
     bool simulated = false;
 
     static std::optional<ClientId> parse(std::string_view text);
-    std::string text() const;
-    /// Appends text(), with no allocation for an account or an IPv4 address.
-    void appendTo(std::string& out) const;
+    IdText written() const;
+    std::string text() const { return std::string(written()); }
     const AccountId* account() const { return std::get_if<AccountId>(&who); }
     const Network* network() const { return std::get_if<Network>(&who); }
 

@@ -1,6 +1,6 @@
 #include "core/traffic/gate_caller.h"
 
-#include "core/gate/append.h"
+#include "core/gate/bytes.h"
 #include "core/gate/parser.h"
 #include "core/gate/socket_address.h"
 #include "core/gate/stream.h"
@@ -83,7 +83,7 @@ public:
         if (!stream_ || !heldUntil_ || *heldUntil_ > elapsed)
             return;
         heldUntil_.reset();
-        stream_->output() += '\n';
+        stream_->output().add("\n");
         flush();
     }
 
@@ -194,23 +194,23 @@ void GateCaller::hangUp() {
 }
 
 /// A request is held by declaring a body of one byte, and keeping that back.
-void GateCaller::compose(const SimulatedRequest& request, bool held, std::string& out) const {
+void GateCaller::compose(const SimulatedRequest& request, bool held, Bytes& out) const {
     if (gate_.answersQuestions()) {
         const std::string_view family = gate_.backend == OwnGate::Backend::NginxAuth ? "X-Original-" : "X-Forwarded-";
-        append(out, request.method == "HEAD" ? "HEAD" : "GET", " / HTTP/1.1\r\n", family, "Method: ", request.method,
-               "\r\n", family, "Uri: ", request.path, "\r\n");
+        out.add(request.method == "HEAD" ? "HEAD" : "GET", " / HTTP/1.1\r\n", family, "Method: ", request.method,
+                "\r\n", family, "Uri: ", request.path, "\r\n");
     } else {
-        append(out, request.method, " ", request.path, " HTTP/1.1\r\n");
+        out.add(request.method, " ", request.path, " HTTP/1.1\r\n");
     }
-    append(out, "Host: ", dial_->host, "\r\nUser-Agent: penstock-simulate\r\nX-Penstock-Simulated: ", token_, " ",
-           request.peer.text(), "\r\n");
+    out.add("Host: ", dial_->host, "\r\nUser-Agent: penstock-simulate\r\nX-Penstock-Simulated: ", token_, " ",
+            request.peer.text(), "\r\n");
     if (!request.apiKey.empty())
-        append(out, "X-API-Key: ", request.apiKey, "\r\n");
+        out.add("X-API-Key: ", request.apiKey, "\r\n");
     if (!request.forwardedFor.empty())
-        append(out, "X-Forwarded-For: ", request.forwardedFor, "\r\n");
+        out.add("X-Forwarded-For: ", request.forwardedFor, "\r\n");
     if (held || (request.method != "GET" && request.method != "HEAD"))
-        append(out, "Content-Length: ", held ? "1" : "0", "\r\n");
-    out += "\r\n";
+        out.add("Content-Length: ", held ? "1" : "0", "\r\n");
+    out.add("\r\n");
 }
 
 } // namespace penstock

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/gate/bytes.h"
 #include "core/gate/event_loop.h"
 #include "core/traffic/exchange.h"
 #include "core/traffic/live_runs.h"
@@ -30,7 +31,7 @@ private:
     class Line;
     struct Dial;
 
-    void compose(const SimulatedRequest& request, bool held, std::string& out) const;
+    void compose(const SimulatedRequest& request, bool held, Bytes& out) const;
 
     EventLoop& loop_;
     OwnGate gate_;
