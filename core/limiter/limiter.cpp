@@ -144,7 +144,7 @@ std::vector<PenaltyStanding> Limiter::penalties(Now now) const {
     return tables_->penalties.standings(now);
 }
 
-std::size_t Limiter::reset(Subject subject, std::optional<std::string_view> limit, Now) {
+std::size_t Limiter::reset(Subject subject, std::optional<std::string_view> limit) {
     clearPenalty(subject);
     return tables_->counters.reset(subject, limit);
 }

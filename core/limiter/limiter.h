@@ -68,7 +68,7 @@ public:
 
     /// Forgets the subject's usage of the named limit, or of all but the calendar ones. A client's penalty goes too.
     /// An account's keys are subjects of their own. Returns how many counters it cleared.
-    std::size_t reset(Subject subject, std::optional<std::string_view> limit, Now now);
+    std::size_t reset(Subject subject, std::optional<std::string_view> limit);
     void clearPenalty(Subject client);
     void forgetSimulated();
 

@@ -10,15 +10,9 @@ namespace penstock {
 namespace {
 
 /// The embedder knows things by their names, so their ids follow from those.
-std::uint64_t idFrom(const SecretHash& hash) {
-    std::uint64_t id = 0;
-    std::memcpy(&id, hash.data(), sizeof id);
-    return id;
-}
-
 Key keyWith(std::string_view secret, AccountId account = {}) {
     const auto hash = hashSecret(secret);
-    return {.id = {idFrom(hash)}, .account = account, .hash = hash};
+    return {.id = {leadingBits(hash)}, .account = account, .hash = hash};
 }
 
 } // namespace
@@ -76,7 +70,7 @@ void RateLimiter::setKey(std::string_view secret, std::string_view account, std:
     parts_->inForce.edit([&](Snapshot& snapshot) {
         if (!snapshot.tier(tier))
             throw InvalidInput("tier", "there is no tier " + inQuotes(tier));
-        const AccountId id{idFrom(hashSecret(account))};
+        const AccountId id{leadingBits(hashSecret(account))};
         snapshot.put(Account{.id = id, .tier = std::string(tier)});
         snapshot.put(keyWith(secret, id));
     });

@@ -9,13 +9,14 @@ namespace penstock {
 
 /// A map whose copies share what they have not changed: an edit to a copy duplicates one small part.
 /// Copies may be read from any thread; one thread at a time makes and edits them.
-template <class Key, class Value, class Hash>
+template <class Key, class Value, class Hash, class Equal = std::equal_to<Key>>
 class SharedMap {
 public:
     const Value* find(const Key& key) const {
         const auto& part = parts_[partOf(key)];
         if (!part)
             return nullptr;
+        part->prefetch(key); // The entry is then on its way while the table is searched.
         const auto found = part->find(key);
         return found == part->end() ? nullptr : &found->second;
     }
@@ -29,7 +30,7 @@ public:
     void erase(const Key& key) { own(key).erase(key); }
 
 private:
-    using Part = absl::flat_hash_map<Key, Value, Hash>;
+    using Part = absl::flat_hash_map<Key, Value, Hash, Equal>;
     /// Up to this size the map is one part, which a search reaches with far fewer cache misses.
     static constexpr std::size_t largestWhole = 2048;
     /// An edit copies a pointer to each part, and one part: at a million entries, that is 500 of them.

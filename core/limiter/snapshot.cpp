@@ -28,11 +28,11 @@ Identity Snapshot::addressIdentity(Address address, bool simulated, WallTime now
 }
 
 void Snapshot::adoptAccount(Identity& identity, AccountId account, const AccountTerms& terms, WallTime now) const {
-    const auto* tier = rules_->tier(terms.tier);
-    identity.client = {account, terms.simulated};
+    const auto* tier = rules_->tier(terms.plan->tier);
+    identity.client = {account, terms.plan->simulated};
     identity.tier = tier ? tier : &rules_->anonymous();
     identity.ownMeters = terms.ownMeters.get();
-    identity.billingDay = terms.billingDay;
+    identity.billingDay = terms.plan->billingDay;
     if (bans_ && bans_->blocks(account, now))
         identity.access = Verdict::Blocked;
 }
@@ -45,15 +45,20 @@ Identity Snapshot::identify(const Credentials& credentials, WallTime now) const 
 
     const auto secret = credentials.apiKey.empty() ? bearerToken(credentials.authorization) : credentials.apiKey;
     const auto* key = secret.empty() ? nullptr : keys_.find(hashSecret(secret));
-    const auto* account = key && now < key->knownUntil ? accounts_.find(key->account) : nullptr;
-    if (!account || account->simulated != pretended.has_value()) {
+    AccountTerms known{};
+    const AccountTerms* account = nullptr;
+    if (key && now < key->knownUntil) {
+        known.plan = key->plan;
+        account = key->plan && !revised_.find(key->account) ? &known : accounts_.find(key->account);
+    }
+    if (!account || account->plan->simulated != pretended.has_value()) {
         identity.unknownKey = !credentials.apiKey.empty();
         return identity;
     }
     identity.key = key->id;
     adoptAccount(identity, key->account, *account, now);
-    if (identity.access == Verdict::Admitted && (!key->enabled || now >= key->expiresAt))
-        identity.access = key->enabled ? Verdict::KeyExpired : Verdict::KeyDisabled;
+    if (identity.access == Verdict::Admitted && now >= key->usableUntil)
+        identity.access = key->usableUntil == KeyTerms::disabled ? Verdict::KeyDisabled : Verdict::KeyExpired;
     return identity;
 }
 
@@ -64,7 +69,7 @@ std::optional<Identity> Snapshot::identityOf(const ClientId& client, WallTime no
     const auto* terms = accounts_.find(*client.account());
     if (!terms)
         return std::nullopt;
-    Identity identity = address == Address() ? Identity() : addressIdentity(address, terms->simulated, now);
+    Identity identity = address == Address() ? Identity() : addressIdentity(address, terms->plan->simulated, now);
     identity.key = key;
     adoptAccount(identity, *client.account(), *terms, now);
     return identity;
@@ -169,17 +174,28 @@ void Snapshot::put(const Account& account, bool simulated) {
     auto own = account.limits.empty()
                    ? nullptr
                    : std::make_shared<const std::vector<Meter>>(metersFor(account.limits, account.id.text()));
-    accounts_.put(account.id,
-                  {Name(account.tier), std::move(own), static_cast<std::uint8_t>(account.billingDay), simulated});
+    const Interned plan(Plan{Name(account.tier), static_cast<std::uint8_t>(account.billingDay), simulated});
+    AccountTerms terms{&*plan, std::move(own)};
+    noteRevision(account.id, terms.wholePlan());
+    accounts_.put(account.id, std::move(terms));
 }
 
 void Snapshot::erase(AccountId account) {
+    noteRevision(account, nullptr);
     accounts_.erase(account);
 }
 
+void Snapshot::noteRevision(AccountId account, const Plan* wholePlan) {
+    if (const auto* former = accounts_.find(account); former && former->wholePlan() && former->wholePlan() != wholePlan)
+        revised_.put(account, {});
+}
+
 void Snapshot::put(const Key& key) {
+    const auto* account = accounts_.find(key.account);
+    const Plan* plan = account ? account->wholePlan() : nullptr;
+    const WallTime usableUntil = key.enabled ? key.expiresAt.value_or(WallTime::max()) : KeyTerms::disabled;
     const auto add = [&](const SecretHash& hash, WallTime knownUntil) {
-        keys_.put(hash, {key.id, key.account, key.expiresAt.value_or(WallTime::max()), knownUntil, key.enabled});
+        keys_.put(hash, {key.id, key.account, plan, usableUntil, knownUntil});
     };
     for (const auto& former : key.retiring)
         if (const auto* holder = keys_.find(former.hash); !holder || holder->id == key.id)

@@ -4,8 +4,6 @@
 #include "core/limiter/shared_map.h"
 #include "core/policy/records.h"
 
-#include <cstring>
-
 namespace penstock {
 
 class Rules;
@@ -50,39 +48,60 @@ public:
     void setSimulationToken(std::optional<SecretHash> token) { simulationToken_ = token; }
 
 private:
-    struct AccountTerms {
+    /// What many accounts have in common.
+    struct Plan {
         Name tier;
+        std::uint8_t billingDay = 1;
+        bool simulated = false;
+
+        bool operator==(const Plan&) const = default;
+        template <class Hasher>
+        friend Hasher AbslHashValue(Hasher state, const Plan& plan) {
+            return Hasher::combine(std::move(state), plan.tier, plan.billingDay, plan.simulated);
+        }
+    };
+
+    struct AccountTerms {
+        const Plan* plan; ///< Interned.
         std::shared_ptr<const std::vector<Meter>> ownMeters;
-        std::uint8_t billingDay;
-        bool simulated;
+
+        /// The plan, if it says all there is to say. A simulated account is too short-lived for that to be kept.
+        const Plan* wholePlan() const { return ownMeters || plan->simulated ? nullptr : plan; }
     };
 
     struct KeyTerms {
         KeyId id;
         AccountId account;
-        WallTime expiresAt;
-        WallTime knownUntil; ///< When a rotation's grace ends.
-        bool enabled;
+        /// The account's wholePlan() when the key was put. It spares a request the second search, which among many
+        /// accounts is a wait for memory.
+        const Plan* plan;
+        WallTime usableUntil; ///< `disabled`, or when it expires.
+        WallTime knownUntil;  ///< When a rotation's grace ends.
+
+        static constexpr WallTime disabled = WallTime::min();
     };
 
-    /// A SHA-256 is its own hash.
-    struct LeadingBytes {
-        std::size_t operator()(const SecretHash& hash) const {
-            std::size_t bytes = 0;
-            std::memcpy(&bytes, hash.data(), sizeof bytes);
-            return bytes;
-        }
+    struct LeadingBits {
+        std::size_t operator()(const SecretHash& hash) const { return leadingBits(hash); }
+    };
+
+    struct SameHash {
+        // The compiler inlines this, and not the array's own comparison.
+        bool operator()(const SecretHash& a, const SecretHash& b) const { return std::memcmp(&a, &b, sizeof a) == 0; }
     };
 
     std::optional<Address> simulatedPeer(std::string_view field) const;
     Identity addressIdentity(Address address, bool simulated, WallTime now) const;
     void adoptAccount(Identity& identity, AccountId account, const AccountTerms& terms, WallTime now) const;
+    void noteRevision(AccountId account, const Plan* wholePlan);
     void addCharge(Claim& claim, const Meter& meter) const;
 
     std::shared_ptr<const Rules> rules_;
     std::shared_ptr<const BanList> bans_;
     SharedMap<AccountId, AccountTerms, absl::Hash<AccountId>> accounts_;
-    SharedMap<SecretHash, KeyTerms, LeadingBytes> keys_;
+    /// The accounts whose keys may have a plan that is out of date.
+    SharedMap<AccountId, std::monostate, absl::Hash<AccountId>> revised_;
+    SharedMap<SecretHash, KeyTerms, LeadingBits, SameHash> keys_;
     std::optional<SecretHash> simulationToken_;
 };
 

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <array>
+#include <cstdint>
+#include <cstring>
 #include <string>
 #include <string_view>
 
@@ -10,6 +12,12 @@ namespace penstock {
 using SecretHash = std::array<unsigned char, 32>;
 
 SecretHash hashSecret(std::string_view secret);
+/// A hash's first 64 bits, which are as well mixed as the whole.
+inline std::uint64_t leadingBits(const SecretHash& hash) {
+    std::uint64_t bits = 0;
+    std::memcpy(&bits, hash.data(), sizeof bits);
+    return bits;
+}
 /// `prefix`, then 160 random bits in hex.
 std::string makeSecret(std::string_view prefix = "sk-");
 /// Enough to recognise a secret by and too little to use it: never more than a quarter of a short one.

@@ -122,10 +122,10 @@ void Service::applyBans(const Change& change) {
 Service::Effects Service::applyResets(std::span<const Reset> resets) {
     Effects effects;
     for (const auto& reset : resets) {
-        effects.countersCleared += limiter_.reset(Subject::of(reset.client), reset.limit, now());
+        effects.countersCleared += limiter_.reset(Subject::of(reset.client), reset.limit);
         if (const auto* account = reset.client.account())
             for (const auto key : reset.client.simulated ? std::vector{ownKeyId(*account)} : records().keysOf(*account))
-                effects.countersCleared += limiter_.reset(Subject::of(key, reset.client.simulated), reset.limit, now());
+                effects.countersCleared += limiter_.reset(Subject::of(key, reset.client.simulated), reset.limit);
     }
     return effects;
 }

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <mutex>
+#include <span>
 #include <thread>
+#include <utility>
 
 namespace penstock {
 
@@ -20,23 +22,34 @@ void TallyInbox::SpinLock::lock() {
 void TallyInbox::add(const Claim& claim, const Decision& decision, Now now) {
     const auto& identity = claim.identity;
     const auto refusingLimit = !decision.admitted() && decision.standing ? decision.standing->name : none_;
-    TallyKey line{
-        .client = identity.client,
-        .key = identity.key.value_or(KeyId{}),
-        .tier = identity.tier ? identity.tier->name : none_,
-        .limit = decision.wouldRefuse.value_or(refusingLimit),
-        .route = !decision.admitted() || decision.wouldRefuse ? claim.route : none_,
-        .second = std::chrono::floor<std::chrono::seconds>(now.wall),
-        .verdict = decision.verdict,
-        .wouldRefuse = decision.admitted() && decision.wouldRefuse,
-        .enteredStep = decision.enteredStep != 0,
-        .preflight = claim.preflight,
-    };
 
     const std::lock_guard guard(lock_);
-    auto& tally = tallyOf(line);
-    ++tally.requests;
-    tally.cost += claim.cost;
+    auto& [line, cost] = noted_[notedCount_];
+    line.client = identity.client;
+    line.key = identity.key.value_or(KeyId{});
+    line.tier = identity.tier ? identity.tier->name : none_;
+    line.limit = decision.wouldRefuse.value_or(refusingLimit);
+    line.route = !decision.admitted() || decision.wouldRefuse ? claim.route : none_;
+    line.second = std::chrono::floor<std::chrono::seconds>(now.wall);
+    line.verdict = decision.verdict;
+    line.wouldRefuse = decision.admitted() && decision.wouldRefuse;
+    line.enteredStep = decision.enteredStep != 0;
+    line.preflight = claim.preflight;
+    line.crowd = false;
+    cost = claim.cost;
+    if (++notedCount_ == noted_.size())
+        countNoted();
+}
+
+void TallyInbox::countNoted() {
+    const std::span requests(noted_.data(), std::exchange(notedCount_, 0));
+    for (const Request& request : requests)
+        tallies_.prefetch(request.line);
+    for (Request& request : requests) {
+        Tally& tally = tallyOf(request.line);
+        ++tally.requests;
+        tally.cost += request.cost;
+    }
 }
 
 Tally& TallyInbox::tallyOf(TallyKey& line) {
@@ -56,6 +69,7 @@ Tallies TallyInbox::take() {
     taken.reserve(usualLines_);
     {
         const std::lock_guard guard(lock_);
+        countNoted();
         taken.swap(tallies_);
         addressLines_ = 0;
     }

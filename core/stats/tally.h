@@ -4,6 +4,7 @@
 
 #include <absl/container/flat_hash_map.h>
 
+#include <array>
 #include <atomic>
 
 namespace penstock {
@@ -53,7 +54,7 @@ public:
     Tallies take();
 
 private:
-    /// Held for one addition or one swap, so it is cheaper to spin for than to sleep on.
+    /// Held for a microsecond or two, so it is cheaper to spin for than to sleep on.
     struct SpinLock {
         void lock();
         void unlock() { held.store(false, std::memory_order_release); }
@@ -61,9 +62,18 @@ private:
         std::atomic<bool> held = false;
     };
 
+    struct Request {
+        TallyKey line;
+        Units cost = 0;
+    };
+
+    void countNoted();
     Tally& tallyOf(TallyKey& line);
 
     SpinLock lock_;
+    /// Requests are only noted, and then counted some at a time, so that the waits for their lines' memory overlap.
+    std::size_t notedCount_ = 0;
+    std::array<Request, 32> noted_;
     Tallies tallies_;
     std::size_t addressLines_ = 0;
     std::size_t usualLines_ = 0;

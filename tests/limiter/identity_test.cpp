@@ -1,6 +1,8 @@
 #include "tests/limiter/rig.h"
 #include "tests/support/test_main.h"
 
+#include <rapidcheck.h>
+
 using namespace std::literals;
 
 namespace penstock::test {
@@ -33,6 +35,34 @@ private slots:
         QVERIFY(passes("2001:db8:0:1::1") && !passes("2001:db8:0:ff::2") && passes("2001:db8:0:100::1"));
         rig.setPolicy("ipv6_prefix = 128\n" + Rig::anonymous({"requests = 1, per = '1m'"}));
         QVERIFY(passes("2001:db8:1::1") && passes("2001:db8:1::2") && !passes("2001:db8:1::1"));
+    }
+
+    void aKeyFollowsItsAccountThroughEditsInAnyOrder() {
+        QVERIFY(rc::check([] {
+            Rig rig(Rig::anonymous({}) + Rig::tier("a", {}) + Rig::tier("b", {}));
+            const AccountId id{1};
+            std::optional<Account> account;
+            bool hasKey = false;
+            for (const int edit : *rc::gen::container<std::vector<int>>(rc::gen::resize(100, rc::gen::inRange(0, 4)))) {
+                if (edit == 0) {
+                    rig.snapshot.put(Key{.id = {2}, .account = id, .hash = hashSecret("secret")});
+                    hasKey = true;
+                } else if (edit == 1) {
+                    rig.snapshot.erase(id);
+                    account.reset();
+                } else {
+                    account = {id, "", edit == 2 ? "a" : "b", {}, *rc::gen::element(1, 15)};
+                    account->limits.resize(*rc::gen::element(0, 0, 1), {.name = "own", .requests = 1});
+                    rig.snapshot.put(*account);
+                }
+                const Identity identity = rig.identify({"secret"});
+                RC_ASSERT(identity.unknownKey == !(hasKey && account));
+                if (identity.unknownKey)
+                    continue;
+                RC_ASSERT(*identity.tier->name == account->tier && identity.billingDay == account->billingDay);
+                RC_ASSERT((identity.ownMeters == nullptr) == account->limits.empty());
+            }
+        }));
     }
 
     void inventedKeysGainNothing() {

@@ -106,7 +106,7 @@ private slots:
         const auto policy = punishing("requests = 5, per = '1m'");
         Rig rig(policy);
         offend(rig);
-        rig.limiter.reset(Subject::of(rig.identify().client), {}, rig.now);
+        rig.limiter.reset(Subject::of(rig.identify().client), {});
         QCOMPARE(rig.admitted(9), 5);
         offend(rig);
         rig.setPolicy("networks = [{ range = '192.0.2.1', tier = 'other' }]\n" + policy +

@@ -78,13 +78,13 @@ private slots:
                 Rig::anonymous({"requests = 5, per = '1m'", "requests = 50, per = 'month'"}));
         rig.admitted(5);
         const auto client = Subject::of(rig.identify().client);
-        QCOMPARE(rig.limiter.reset(client, "r", rig.now), 1U);
+        QCOMPARE(rig.limiter.reset(client, "r"), 1U);
         QCOMPARE(rig.left("r"), 9);
         QCOMPARE(rig.left("1m"), 0);
-        rig.limiter.reset(client, {}, rig.now);
+        rig.limiter.reset(client, {});
         QCOMPARE(rig.left("1m"), 5);
         QCOMPARE(rig.left("month"), 45);
-        rig.limiter.reset(client, "month", rig.now);
+        rig.limiter.reset(client, "month");
         QCOMPARE(rig.left("month"), 50);
     }
 
@@ -98,7 +98,7 @@ private slots:
         QCOMPARE(changed[0].usage.used, 5U);
         rig.send({"a"});
         QVERIFY(rig.limiter.takeChanged(rig.now).empty());
-        rig.limiter.reset(Subject::of({account.id}), {}, rig.now);
+        rig.limiter.reset(Subject::of({account.id}), {});
         rig.sweep();
         QCOMPARE(rig.limiter.takeChanged(rig.now).at(0).usage.used, 0U);
     }
