@@ -92,7 +92,7 @@ std::vector<GroupLedger::Share> GroupLedger::shareOut(WallTime since) {
 }
 
 GroupLedger::Part GroupLedger::partFor(const Question& question) {
-    const UsageStore& store = service_.usage().store();
+    UsageStore& store = service_.usage().store();
     const auto share = std::find_if(question.shares.begin(), question.shares.end(),
                                     [&](const Share& one) { return one.node == store.currentStint(); });
     if (share == question.shares.end())

@@ -28,13 +28,12 @@ bool UsageKeeper::saveRecent(Now now) {
 
     const auto ledger = stats_.takeLedger();
     const bool savesReset = lastReset != lastSavedReset_ && !shortLivedAreStored_;
-    if (ledger.empty() && unsaved_.empty() && !savesReset)
-        return false;
     std::vector<SavedCounter> quotas;
     for (const auto& entry : unsaved_)
         quotas.push_back(entry.second);
+    bool wrote = false;
     try {
-        store_.saveRecent(ledger, quotas, savesReset ? std::optional(lastReset) : std::nullopt);
+        wrote = store_.saveRecent(ledger, quotas, savesReset ? std::optional(lastReset) : std::nullopt);
     } catch (const StorageError&) {
         stats_.returnLedger(ledger);
         throw;
@@ -42,7 +41,7 @@ bool UsageKeeper::saveRecent(Now now) {
     unsaved_.clear();
     if (savesReset)
         lastSavedReset_ = lastReset;
-    return true;
+    return wrote;
 }
 
 void UsageKeeper::saveAll(Now now) {

@@ -24,7 +24,7 @@ public:
     /// before then makes the later resets again, so none has to wait for a save.
     void noteReset(std::int64_t serial) { lastReset_ = serial; }
 
-    const UsageStore& store() const { return store_; }
+    UsageStore& store() const { return store_; }
 
 private:
     UsageStore& store_;

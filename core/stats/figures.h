@@ -37,6 +37,14 @@ struct LedgerDelta {
     std::uint64_t cost = 0; ///< Of the admitted.
     std::uint64_t refused = 0;
     WallSecond lastUsed;
+
+    LedgerDelta& operator+=(const LedgerDelta& more) {
+        admitted += more.admitted;
+        cost += more.cost;
+        refused += more.refused;
+        lastUsed = std::max(lastUsed, more.lastUsed);
+        return *this;
+    }
 };
 
 /// One client's refusals for one reason, with no long pause between them.

@@ -120,13 +120,8 @@ void Stats::Books::enter(const TallyKey& line, const Tally& tally) {
 void Stats::Books::enter(const LedgerDelta& delta) {
     const auto [place, isNew] =
         ledger.try_emplace({delta.hour.time_since_epoch().count(), delta.account, delta.key}, delta);
-    if (isNew)
-        return;
-    auto& row = place->second;
-    row.admitted += delta.admitted;
-    row.cost += delta.cost;
-    row.refused += delta.refused;
-    row.lastUsed = std::max(row.lastUsed, delta.lastUsed);
+    if (!isNew)
+        place->second += delta;
 }
 
 std::optional<Standing> Stats::Books::tightestStanding(const ClientId& client, Now now) const {

@@ -91,6 +91,12 @@ CREATE TABLE quotas (
   PRIMARY KEY (kind, subject, counter)
 ) STRICT, WITHOUT ROWID;
 
+-- Ledger rows and quotas on their way to those tables, as JSON arrays.
+CREATE TABLE journal (
+  id INTEGER PRIMARY KEY, part INTEGER NOT NULL, stint INTEGER NOT NULL, ledger TEXT NOT NULL, quotas TEXT NOT NULL
+) STRICT;
+CREATE INDEX journal_by_part ON journal (part);
+
 -- The rest is written by a clean stop. The other counters have no index: there may be millions to write.
 CREATE TABLE counters (
   kind INTEGER NOT NULL, subject INTEGER NOT NULL, counter TEXT NOT NULL, pace TEXT NOT NULL,

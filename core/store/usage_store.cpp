@@ -46,6 +46,38 @@ void restoreCounters(Database& database, Limiter& limiter, Now now) {
     }
 }
 
+/// Sums what the journal has of one part, and writes that to the tables in their own order.
+void moveToTables(Database& database, journal::Part part) {
+    auto [ledger, quotas] = journal::read(database, part);
+    const auto rowOf = [](const journal::Delta& row) { return std::tie(row.hour, row.account, row.key, row.stint); };
+    std::sort(ledger.begin(), ledger.end(), [&](const auto& a, const auto& b) { return rowOf(a) < rowOf(b); });
+    for (auto next = ledger.begin(); next != ledger.end();) {
+        journal::Delta sum = *next;
+        while (++next != ledger.end() && rowOf(*next) == rowOf(sum))
+            sum += *next;
+        database.run("INSERT INTO ledger VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7) ON CONFLICT DO UPDATE "
+                     "SET admitted = admitted + ?5, cost = cost + ?6, refused = refused + ?7",
+                     {sum.hour, sum.account, sum.key, sum.stint, sum.admitted, sum.cost, sum.refused});
+    }
+
+    const auto nameOf = [](const SavedCounter& quota) {
+        return std::tuple(quota.subject.kind, quota.subject.id, quota.counter.id());
+    };
+    std::stable_sort(quotas.begin(), quotas.end(), [&](const auto& a, const auto& b) { return nameOf(a) < nameOf(b); });
+    CounterWriter counters(database);
+    for (std::size_t i = 0; i < quotas.size(); ++i)
+        if (i + 1 == quotas.size() || nameOf(quotas[i + 1]) != nameOf(quotas[i]))
+            counters.write(quotas[i], true);
+    journal::erase(database, part);
+}
+
+void writeLastUses(Database& database, const absl::flat_hash_map<KeyId, WallSecond>& uses) {
+    std::vector<std::pair<KeyId, WallSecond>> inOrder(uses.begin(), uses.end());
+    std::sort(inOrder.begin(), inOrder.end());
+    for (const auto& [key, at] : inOrder)
+        database.run("INSERT INTO key_use VALUES (?1, ?2) ON CONFLICT DO UPDATE SET at = ?2 WHERE at < ?2", {key, at});
+}
+
 WallSecond secondAt(const Rows& rows, int column) {
     return std::chrono::floor<std::chrono::seconds>(rows.time(column));
 }
@@ -60,16 +92,10 @@ bool visitLedger(Rows&& rows, const LedgerScan& scan, const std::function<bool(c
     return true;
 }
 
-void addToLedger(Database& database, Stint::Id stint, std::span<const LedgerDelta> ledger) {
+void addToStint(Database& database, Stint::Id stint, std::span<const LedgerDelta> ledger) {
     std::uint64_t requests = 0;
-    for (const auto& delta : ledger) {
-        database.run("INSERT INTO ledger VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7) ON CONFLICT DO UPDATE "
-                     "SET admitted = admitted + ?5, cost = cost + ?6, refused = refused + ?7",
-                     {delta.hour, delta.account, delta.key, stint, delta.admitted, delta.cost, delta.refused});
-        database.run("INSERT INTO key_use VALUES (?1, ?2) ON CONFLICT DO UPDATE SET at = ?2 WHERE at < ?2",
-                     {delta.key, delta.lastUsed});
+    for (const auto& delta : ledger)
         requests += delta.admitted + delta.refused;
-    }
     if (!ledger.empty())
         database.run("INSERT INTO stints VALUES (?1, ?2) ON CONFLICT DO UPDATE SET requests = requests + ?2",
                      {stint, requests});
@@ -88,22 +114,72 @@ std::optional<AccountId> accountInLedger(Database& database, std::string_view sq
 
 UsageStore::UsageStore(const std::filesystem::path& folder) : file_(folder, usageSchema) {}
 
-void UsageStore::saveRecent(std::span<const LedgerDelta> ledger, std::span<const SavedCounter> quotas,
+bool UsageStore::saveRecent(std::span<const LedgerDelta> ledger, std::span<const SavedCounter> quotas,
                             std::optional<std::int64_t> lastReset) {
-    file_.write(
-        [&](Database& database) {
-            addToLedger(database, stint_, ledger);
-            if (lastReset)
-                noteLastReset(database, *lastReset);
-            CounterWriter counters(database);
-            for (const auto& quota : quotas)
-                counters.write(quota, true);
-        },
-        ledger.size());
+    const bool writes = !ledger.empty() || !quotas.empty() || lastReset || journal::oldestPart(*file_.read());
+    std::unique_lock lock(lastUsesMutex_);
+    for (const auto& delta : ledger) {
+        WallSecond& last = lastUses_[journal::partOf(delta.key.value)][delta.key];
+        last = std::max(last, delta.lastUsed);
+    }
+    for (journal::Part tried = 0; tried < journal::partCount; ++tried)
+        if (!lastUses_[++lastUsesSaved_ %= journal::partCount].empty())
+            break;
+    const journal::Part part = lastUsesSaved_;
+    const LastUses uses = lastUses_[part];
+    lock.unlock();
+    if (!writes && uses.empty())
+        return false;
+
+    file_.write([&](Database& database) {
+        journal::add(database, stint_, ledger, quotas);
+        addToStint(database, stint_, ledger);
+        if (lastReset)
+            noteLastReset(database, *lastReset);
+        if (const auto oldest = journal::oldestPart(database))
+            moveToTables(database, *oldest);
+        writeLastUses(database, uses);
+    });
+    forget(part, uses);
+    return true;
+}
+
+void UsageStore::settle() {
+    settleLedger();
+    std::unique_lock lock(lastUsesMutex_);
+    const auto parts = lastUses_;
+    lock.unlock();
+    file_.write([&](Database& database) {
+        for (const auto& uses : parts)
+            writeLastUses(database, uses);
+    });
+    for (journal::Part part = 0; part < journal::partCount; ++part)
+        forget(part, parts[part]);
+}
+
+/// In a few steps, so that the regular saves can come between them.
+void UsageStore::settleLedger() {
+    constexpr journal::Part partsPerStep = 16;
+    if (!journal::oldestPart(*file_.read()))
+        return;
+    for (journal::Part first = 0; first < journal::partCount; first += partsPerStep)
+        file_.write([&](Database& database) {
+            for (journal::Part part = first; part < first + partsPerStep; ++part)
+                moveToTables(database, part);
+        });
+}
+
+void UsageStore::forget(journal::Part part, const LastUses& saved) {
+    const std::lock_guard lock(lastUsesMutex_);
+    for (const auto& [key, at] : saved)
+        if (const auto found = lastUses_[part].find(key); found != lastUses_[part].end() && found->second == at)
+            lastUses_[part].erase(found);
+    lastUses_[part].rehash(0);
 }
 
 void UsageStore::saveAll(const Limiter& limiter, std::span<const RefusalRun> refusals, std::int64_t lastReset,
                          Now now) {
+    settle();
     file_.write(
         [&](Database& database) {
             database.runScript("DELETE FROM quotas; DELETE FROM counters; DELETE FROM penalties; DELETE FROM refusals");
@@ -134,6 +210,9 @@ void UsageStore::dropShortLived() {
 void UsageStore::restore(Limiter& limiter, Now now) const {
     const auto database = file_.read();
     restoreCounters(*database, limiter, now);
+    for (journal::Part part = 0; part < journal::partCount; ++part)
+        for (const auto& quota : journal::read(*database, part).quotas)
+            limiter.restore(quota, now);
     for (auto rows = database->query("SELECT * FROM penalties"); rows.next();)
         limiter.restore(PenaltyStanding{rows.intact(ClientId::parse(rows.text(0))), Name(rows.text(1)),
                                         static_cast<std::uint32_t>(rows.integer(2)), static_cast<int>(rows.integer(3)),
@@ -164,7 +243,8 @@ std::vector<RefusalRun> UsageStore::refusals() const {
     return runs;
 }
 
-void UsageStore::scanLedger(const LedgerScan& scan, const std::function<bool(const LedgerRow&)>& visit) const {
+void UsageStore::scanLedger(const LedgerScan& scan, const std::function<bool(const LedgerRow&)>& visit) {
+    settleLedger();
     const auto database = file_.read();
     const auto& range = scan.range;
     if (!scan.account && scan.order == LedgerScan::Order::ByHour) {
@@ -193,12 +273,17 @@ void UsageStore::scanLedger(const LedgerScan& scan, const std::function<bool(con
 }
 
 std::vector<std::optional<WallTime>> UsageStore::lastUse(std::span<const KeyId> keys) const {
+    // Memory first: a time leaves it only once it is in the table.
     std::vector<std::optional<WallTime>> times;
-    const auto database = file_.read();
-    for (const auto key : keys) {
-        auto rows = database->query("SELECT at FROM key_use WHERE key = ?", {key});
-        times.push_back(rows.next() ? std::optional(rows.time(0)) : std::nullopt);
+    for (const std::lock_guard lock(lastUsesMutex_); const auto key : keys) {
+        const auto& uses = lastUses_[journal::partOf(key.value)];
+        const auto found = uses.find(key);
+        times.push_back(found == uses.end() ? std::nullopt : std::optional<WallTime>(found->second));
     }
+    const auto database = file_.read();
+    for (std::size_t i = 0; i < keys.size(); ++i)
+        if (auto rows = database->query("SELECT at FROM key_use WHERE key = ?", {keys[i]}); rows.next())
+            times[i] = std::max(times[i], std::optional(rows.time(0)));
     return times;
 }
 

@@ -1,20 +1,11 @@
 #pragma once
 
-#include "core/limiter/limiter.h"
-#include "core/stats/figures.h"
 #include "core/store/records.h"
+#include "core/store/usage_journal.h"
 
 #include <set>
 
 namespace penstock {
-
-/// One engine's time on a folder, from start to stop. A copy of a folder has the stints that came before it was made.
-struct Stint {
-    using Id = std::uint64_t;
-
-    Id id = 0;
-    std::int64_t requests = 0; ///< In this folder's ledger: a copy that was made meanwhile has fewer.
-};
 
 /// One key's hour in the ledger. Each stint in that hour has a row of its own.
 struct LedgerRow {
@@ -41,10 +32,13 @@ class UsageStore {
 public:
     explicit UsageStore(const std::filesystem::path& folder);
 
-    /// Adds to the ledger and replaces these counters, in one step. With `lastReset`, all saved counters have now been
-    /// through the resets up to that serial.
-    void saveRecent(std::span<const LedgerDelta> ledger, std::span<const SavedCounter> quotas,
+    /// Adds to the ledger and replaces these counters, in one step. Each call also moves a little of what earlier ones
+    /// left in the journal, so go on calling it when there is nothing new. Says whether it wrote anything.
+    /// With `lastReset`, all saved counters have now been through the resets up to that serial.
+    bool saveRecent(std::span<const LedgerDelta> ledger, std::span<const SavedCounter> quotas,
                     std::optional<std::int64_t> lastReset = {});
+    /// Moves all that saveRecent() has left in the journal or in memory.
+    void settle();
     /// Replaces all saved counters, penalties and refusals.
     void saveAll(const Limiter& limiter, std::span<const RefusalRun> refusals, std::int64_t lastReset, Now now);
     /// Forgets what only saveAll() writes, since it is about to go out of date: after a crash it could undo a reset.
@@ -58,13 +52,22 @@ public:
     std::vector<Stint> stints() const;
 
     /// Stops when `visit` returns false.
-    void scanLedger(const LedgerScan& scan, const std::function<bool(const LedgerRow&)>& visit) const;
+    void scanLedger(const LedgerScan& scan, const std::function<bool(const LedgerRow&)>& visit);
     std::vector<std::optional<WallTime>> lastUse(std::span<const KeyId> keys) const;
 
     const DatabaseFile& file() const { return file_; }
 
 private:
+    using LastUses = absl::flat_hash_map<KeyId, WallSecond>;
+
+    void settleLedger();
+    void forget(journal::Part part, const LastUses& saved);
+
     DatabaseFile file_;
+    /// Newer than the table's. They are written a part at a time, and a crash loses those that were waiting.
+    std::array<LastUses, journal::partCount> lastUses_;
+    journal::Part lastUsesSaved_ = 0;
+    mutable std::mutex lastUsesMutex_;
     Stint::Id stint_ = randomBits();
 };
 

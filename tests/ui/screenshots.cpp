@@ -112,7 +112,9 @@ private:
             }
         }
         engine_.stop();
-        UsageStore(engine_.dataDir()).saveRecent(ledger, {});
+        UsageStore store(engine_.dataDir());
+        store.saveRecent(ledger, {});
+        store.settle();
         engine_.start();
         console_.window().host().attach(engine_.access());
     }

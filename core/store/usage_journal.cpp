@@ -1,0 +1,95 @@
+#include "core/store/usage_journal.h"
+
+#include <boost/json/monotonic_resource.hpp>
+#include <boost/json/parse.hpp>
+#include <boost/json/serialize.hpp>
+#include <boost/json/value_to.hpp>
+#include <fmt/compile.h>
+
+namespace penstock::journal {
+namespace {
+
+// A row holds two JSON arrays, of these.
+using LedgerLine = std::array<std::uint64_t, 6>; // hours since 1970, account, key, admitted, cost, refused
+using QuotaLine = std::tuple<std::uint8_t, std::uint64_t, std::string, std::string, std::int64_t, Units, Units>;
+
+template <class Line>
+std::optional<std::vector<Line>> parseLines(const std::string& text) try {
+    boost::json::monotonic_resource memory;
+    return boost::json::value_to<std::vector<Line>>(boost::json::parse(text, &memory));
+} catch (const boost::system::system_error&) {
+    return std::nullopt;
+}
+
+/// A JSON array in the making.
+class Lines {
+public:
+    template <class Format, class... Values>
+    void add(const Format& format, const Values&... values) {
+        text_.push_back(empty() ? '[' : ',');
+        fmt::format_to(fmt::appender(text_), format, values...);
+    }
+    bool empty() const { return text_.size() == 0; }
+    std::string json() const { return empty() ? "[]" : fmt::to_string(text_) + ']'; }
+
+private:
+    fmt::memory_buffer text_;
+};
+
+} // namespace
+
+void add(Database& database, Stint::Id stint, std::span<const LedgerDelta> ledger,
+         std::span<const SavedCounter> quotas) {
+    std::vector<Lines> ledgerLines(partCount);
+    for (const auto& delta : ledger)
+        ledgerLines[partOf(delta.account.value)].add(FMT_COMPILE("[{},{},{},{},{},{}]"),
+                                                     delta.hour.time_since_epoch().count(), delta.account.value,
+                                                     delta.key.value, delta.admitted, delta.cost, delta.refused);
+
+    std::vector<Lines> quotaLines(partCount);
+    absl::flat_hash_map<std::pair<Name, Interned<Pace>>, std::string> quoted;
+    for (const auto& [subject, counter, pace, usage] : quotas) {
+        auto& names = quoted[{counter, pace}];
+        if (names.empty())
+            names = boost::json::serialize(*counter) + ',' + boost::json::serialize(pace->text());
+        quotaLines[partOf(subject.id)].add(FMT_COMPILE("[{},{},{},{},{},{}]"), static_cast<int>(subject.kind),
+                                           subject.id, names, usage.anchor.count(), usage.used, usage.previous);
+    }
+
+    for (Part part = 0; part < partCount; ++part)
+        if (!ledgerLines[part].empty() || !quotaLines[part].empty())
+            database.run("INSERT INTO journal (part, stint, ledger, quotas) VALUES (?, ?, ?, ?)",
+                         {part, stint, ledgerLines[part].json(), quotaLines[part].json()});
+}
+
+std::optional<Part> oldestPart(Database& database) {
+    auto rows = database.query("SELECT part FROM journal ORDER BY id LIMIT 1");
+    return rows.next() ? std::optional(static_cast<Part>(rows.integer(0))) : std::nullopt;
+}
+
+Entries read(Database& database, Part part) {
+    Entries entries;
+    absl::flat_hash_map<std::string, Interned<Pace>> paces;
+    for (auto rows = database.query("SELECT ledger, quotas, stint FROM journal WHERE part = ? ORDER BY id", {part});
+         rows.next();) {
+        for (const auto& [hour, account, key, admitted, cost, refused] :
+             rows.intact(parseLines<LedgerLine>(rows.text(0))))
+            entries.ledger.push_back({{WallHour(std::chrono::hours(hour)), {account}, {key}, admitted, cost, refused},
+                                      static_cast<Stint::Id>(rows.integer(2))});
+        for (const auto& [kind, id, counter, paceText, anchor, used, previous] :
+             rows.intact(parseLines<QuotaLine>(rows.text(1)))) {
+            auto pace = paces.find(paceText);
+            if (pace == paces.end())
+                pace = paces.emplace(paceText, Interned<Pace>(rows.intact(Pace::parse(paceText)))).first;
+            const auto subject = kind == 0 ? Subject{id, Subject::Kind::Account} : Subject::of(KeyId{id});
+            entries.quotas.push_back({subject, Name(counter), pace->second, {Duration(anchor), used, previous}});
+        }
+    }
+    return entries;
+}
+
+void erase(Database& database, Part part) {
+    database.run("DELETE FROM journal WHERE part = ?", {part});
+}
+
+} // namespace penstock::journal
