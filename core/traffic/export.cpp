@@ -27,7 +27,7 @@ boost::json::object totalsJson(const ReplayResult& result) {
             {"allowed", result.tally.admitted},
             {"limited", result.tally.limited},
             {"denied", result.tally.denied},
-            {"refused_clients", result.refusedClients()},
+            {"refused_clients", result.clients.refusedCount()},
             {"causes", toJson(result.causes)},
             {"series", toJson(result.series)}};
 }
@@ -36,8 +36,8 @@ void writeClientsJson(std::ostream& out, const ReplayResult& result) {
     const auto quoted = [](std::string_view text) { return boost::json::serialize(text); };
     std::string row;
     out << R"("clients":[)";
-    for (const auto& client : result.clients) {
-        row = &client == result.clients.data() ? "" : ",";
+    for (const auto client : result.clients) {
+        row = row.empty() ? "" : ",";
         fmt::format_to(std::back_inserter(row), R"({{"client":"{}","tier":{},"requests":{},"limited":{},"denied":{})",
                        client.id.text(), quoted(*client.tier), client.requests, client.limited, client.denied);
         if (client.refused() > 0) {
@@ -69,7 +69,7 @@ std::string millisecondsCell(Duration latency) {
 void writeClientsCsv(std::ostream& out, const ReplayResult& result) {
     writeCsvRow(out,
                 {"client", "tier", "requests", "limited", "denied", "first_refused", "last_refused", "limit", "route"});
-    for (const auto& client : result.clients) {
+    for (const auto client : result.clients) {
         std::vector<std::string> cells{client.id.text(), *client.tier, fmt::to_string(client.requests),
                                        fmt::to_string(client.limited), fmt::to_string(client.denied)};
         if (client.refused() > 0)

@@ -59,6 +59,8 @@ struct RefusalCause {
     std::int64_t requests = 0;
     bool shadow = false; ///< They were admitted: it is a shadow limit, or the policy only observes.
 
+    /// "login on /login".
+    std::string text() const { return route.empty() ? limit : limit + " on " + route; }
     bool operator==(const RefusalCause&) const = default;
 };
 

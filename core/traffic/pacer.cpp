@@ -1,6 +1,7 @@
 #include "core/traffic/pacer.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace penstock {
 namespace {
@@ -19,7 +20,34 @@ Duration Pacer::nextAfter(const Allowance& seen, Duration now) {
     learnLimit(seen, now);
     last_ = seen;
     lastHeard_ = now;
+    const Duration next = nextByReset(seen, now);
+    if (stacked_ || cost_ > 1)
+        return next;
 
+    learnTerm(seen, now);
+    const bool isShort = limit_.term < resetGrain && limit_.window <= 2 * resetGrain;
+    return isShort ? std::min(next, nextByTerm(seen, now)) : next;
+}
+
+void Pacer::learnTerm(const Allowance& seen, Duration now) {
+    if (seen.remaining + 1 != seen.limit)
+        return;
+    // This request is counted alone: it lapses by the reset, and the last such one has lapsed by now.
+    const Duration untilReset = std::max(seen.reset - now, Duration(1));
+    const bool lengthened = untilReset - resetGrain >= limit_.term;
+    limit_.term = lengthened ? untilReset : std::min(limit_.term, untilReset);
+    if (const auto last = std::exchange(limit_.lastAlone, now); last && now > *last && !lengthened)
+        limit_.term = std::min(limit_.term, now - *last);
+}
+
+Duration Pacer::nextByTerm(const Allowance& seen, Duration now) const {
+    const Duration gap = fractionOf(limit_.term, 1, seen.limit);
+    if (seen.remaining == 0)
+        return now + limit_.term + gap;
+    return now + (seen.remaining == 1 ? 2 * gap : gap);
+}
+
+Duration Pacer::nextByReset(const Allowance& seen, Duration now) const {
     const Duration untilReset = std::max(seen.reset - now, Duration::zero());
     const std::int64_t left = seen.remaining / cost_;
     if (const auto spare = left - !limit_.startsAfresh; spare > 0)

@@ -8,6 +8,7 @@ namespace penstock {
 ///
 /// Headers tell neither a request's cost nor the algorithm, and a sliding window is still nearly full at its reset.
 /// So it keeps one request in hand to send at the reset, until it has seen the limit start afresh there.
+/// A reset is rounded up to a whole second, so a limit that is shorter than that has to be timed.
 class Pacer {
 public:
     Duration nextAfter(const Allowance& seen, Duration now);
@@ -18,10 +19,16 @@ private:
         Duration window{}; ///< The longest wait for a reset: less than a second over its length.
         bool startsAfresh = false;
         std::optional<Units> sentInWindow; ///< Known once the reset has moved on.
+        /// No less than a lone request stays counted: a window's length, or a bucket's time for one token.
+        Duration term = Duration::max();
+        std::optional<Duration> lastAlone;
     };
 
     void learnCost(const Allowance& seen);
     void learnLimit(const Allowance& seen, Duration now);
+    void learnTerm(const Allowance& seen, Duration now);
+    Duration nextByReset(const Allowance& seen, Duration now) const;
+    Duration nextByTerm(const Allowance& seen, Duration now) const;
     /// In which a sliding window frees that many requests.
     Duration timeToFree(Units requests, const Allowance& seen) const;
 

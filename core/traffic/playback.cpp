@@ -6,7 +6,7 @@ Playback::Playback(const Recording& recording, std::size_t policy)
     : recording_(recording), policy_(policy), snapshot_(recording.snapshot(policy)) {}
 
 Claim Playback::claimOf(const Recording::Event& event) {
-    const auto& source = recording_.sources()[event.source];
+    const auto source = recording_.sources()[event.source];
     if (source.account.value) {
         const auto [known, added] = tiers_.try_emplace(source.account, source.tier);
         if (added || known->second != source.tier)

@@ -20,7 +20,7 @@ public:
                 limiter_.sweep(Now::at(event.time));
                 reportTo(progress, static_cast<double>(played) / static_cast<double>(events.size()));
             }
-            __builtin_prefetch(&recording_.sources()[recording_.sourceAhead(event, 8)]);
+            recording_.sources().prefetch(recording_.sourceAhead(event, 8));
             visit(event, claimOf(event));
         }
     }

@@ -40,11 +40,25 @@ std::vector<std::filesystem::path> withoutRepeats(std::span<const std::filesyste
 }
 
 struct SourceAt {
-    const std::deque<Recording::Source>* sources;
-    const Recording::Source& operator()(std::uint32_t position) const { return (*sources)[position]; }
+    const Recording::Sources* sources;
+    Recording::Source operator()(std::uint32_t position) const { return (*sources)[position]; }
 };
 
 } // namespace
+
+void Recording::Sources::add(const Source& source) {
+    bare_.push_back(source.isBareIpv4());
+    slots_.push_back(static_cast<std::uint32_t>(source.isBareIpv4() ? source.address.low : others_.size()));
+    if (!source.isBareIpv4())
+        others_.push_back(source);
+}
+
+void Recording::Sources::removeLast() {
+    if (!bare_.back())
+        others_.pop_back();
+    bare_.pop_back();
+    slots_.pop_back();
+}
 
 class Recording::Loader {
 public:
@@ -105,13 +119,13 @@ private:
             const auto [known, added] = knownIpv4_.try_emplace(static_cast<std::uint32_t>(source.address.low),
                                                                static_cast<std::uint32_t>(sources.size()));
             if (added)
-                sources.push_back(source);
+                sources.add(source);
             return known->second;
         }
-        sources.push_back(source);
+        sources.add(source);
         const auto [known, added] = knownSources_.insert(static_cast<std::uint32_t>(sources.size() - 1));
         if (!added)
-            sources.pop_back();
+            sources.removeLast();
         return *known;
     }
 

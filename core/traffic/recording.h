@@ -29,6 +29,22 @@ public:
         }
     };
 
+    /// A list of sources in which the usual one, a bare IPv4 address, takes 4 bytes.
+    class Sources {
+    public:
+        std::size_t size() const { return slots_.size(); }
+        Source operator[](std::size_t number) const {
+            return bare_[number] ? Source{Address::v4(slots_[number])} : others_[slots_[number]];
+        }
+        void prefetch(std::size_t number) const { __builtin_prefetch(&slots_[number]); }
+        void add(const Source& source);
+        void removeLast();
+
+    private:
+        std::vector<std::uint32_t> slots_; ///< The address, or a place in `others_`.
+        std::vector<bool> bare_;
+        std::deque<Source> others_;
+    };
     struct Event {
         WallTime time;
         std::uint32_t source;
@@ -48,7 +64,7 @@ public:
     Recording(std::span<const std::filesystem::path> named, std::span<const Policy> policies, const Progress& progress);
 
     const std::vector<LogFileSummary>& files() const { return files_; }
-    const std::deque<Source>& sources() const { return sources_; }
+    const Sources& sources() const { return sources_; }
     const std::vector<Event>& events() const { return events_; }
     /// The source of a request a little after this one, whose records are worth fetching into the cache now.
     std::uint32_t sourceAhead(const Event& event, std::ptrdiff_t distance) const {
@@ -65,7 +81,7 @@ private:
 
     std::vector<Snapshot> snapshots_;
     std::vector<LogFileSummary> files_;
-    std::deque<Source> sources_;
+    Sources sources_;
     std::vector<Destination> destinations_;
     std::vector<Event> events_;
 };

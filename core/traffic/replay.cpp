@@ -9,46 +9,13 @@
 #include <malloc.h>
 
 #include <algorithm>
-#include <map>
 #include <numeric>
 #include <set>
 
 namespace penstock {
 namespace {
 
-/// Finds what refused each client most. Nearly all meet only one cause, so only further ones take a table entry.
-class MainCauses {
-public:
-    /// Call it before the refusal is counted on the client.
-    void count(ReplayedClient& client, std::uint32_t number, std::uint32_t cause) {
-        if (client.refused() == 0)
-            client.mainCause = cause;
-        else if (cause != client.mainCause)
-            ++others_[number][cause];
-    }
-
-    void settle(std::vector<ReplayedClient>& clients, const std::vector<std::uint32_t>& ranks) const {
-        for (const auto& [number, counts] : others_) {
-            auto& client = clients[number];
-            std::uint32_t most = client.refused();
-            for (const auto& [cause, count] : counts)
-                most -= count;
-            for (const auto& [cause, count] : counts) {
-                if (count > most) {
-                    most = count;
-                    client.mainCause = cause;
-                }
-            }
-        }
-        for (auto& client : clients)
-            if (client.refused() > 0)
-                client.mainCause = ranks[client.mainCause];
-    }
-
-private:
-    absl::flat_hash_map<std::uint32_t, std::map<std::uint32_t, std::uint32_t>> others_;
-};
-
+/// Counts each source's refusals in `refusalsBySource`, unless that is empty.
 ReplayResult replayUnder(const Recording& recording, std::size_t policy, std::vector<std::uint32_t>& refusalsBySource,
                          const Progress& progress) {
     const ClientNumbers numbers(recording, policy);
@@ -57,39 +24,28 @@ ReplayResult replayUnder(const Recording& recording, std::size_t policy, std::ve
     result.series.cover(recording.events().back().time - first + Duration(1));
     result.clients.reserve(numbers.firstSource.size());
     for (const auto source : numbers.firstSource)
-        result.clients.push_back({recording.clientOf(recording.sources()[source], policy)});
-    refusalsBySource.assign(recording.sources().size(), 0);
+        result.clients.add(recording.clientOf(recording.sources()[source], policy));
 
     CauseBook causes;
-    MainCauses mainCauses;
     Playback playback(recording, policy);
     playback.play(progress, [&](const Recording::Event& event, const Claim& claim) {
         __builtin_prefetch(&numbers.ofSource[recording.sourceAhead(event, 16)]);
-        __builtin_prefetch(&result.clients[numbers.ofSource[recording.sourceAhead(event, 8)]].requests);
+        result.clients.prefetch(numbers.ofSource[recording.sourceAhead(event, 8)]);
         const auto decision = playback.decide(claim, event.time);
         const auto fate = fateOf(decision.verdict);
-        const auto number = numbers.ofSource[event.source];
-        auto& client = result.clients[number];
+        const auto client = numbers.ofSource[event.source];
         ++result.tally.sent;
         result.tally.count(fate);
         result.series.count(event.time - first, fate);
-        client.tier = claim.identity.tier->name;
-        ++client.requests;
+        result.clients.countRequest(client, claim.identity.tier->name);
         if (const auto cause = causes.count(claim, decision)) {
-            mainCauses.count(client, number, *cause);
-            client.firstRefused = client.refused() == 0 ? event.time : client.firstRefused;
-            client.lastRefused = event.time;
-            ++(fate == Fate::Limited ? client.limited : client.denied);
-            ++refusalsBySource[event.source];
+            result.clients.countRefusal(client, fate, *cause, event.time);
+            if (!refusalsBySource.empty())
+                ++refusalsBySource[event.source];
         }
     });
-
     result.causes = causes.mostFirst();
-    mainCauses.settle(result.clients, causes.ranks());
-    std::sort(result.clients.begin(), result.clients.end(), [](const ReplayedClient& a, const ReplayedClient& b) {
-        return std::tie(b.limited, b.denied, b.requests, a.id.who) <
-               std::tie(a.limited, a.denied, a.requests, b.id.who);
-    });
+    result.clients.settle(causes.ranks());
     return result;
 }
 
@@ -105,7 +61,7 @@ std::vector<Shift> shiftsBetween(const Recording& recording, const std::vector<s
     }
     std::vector<Shift> shifts;
     for (std::size_t client = 0; client < refusals.size(); ++client) {
-        const auto& source = recording.sources()[numbers.firstSource[client]];
+        const auto source = recording.sources()[numbers.firstSource[client]];
         if (refusals[client].first != refusals[client].second)
             shifts.push_back(
                 {recording.clientOf(source, finer).text(), refusals[client].first, refusals[client].second});
@@ -117,7 +73,8 @@ std::vector<Shift> shiftsBetween(const Recording& recording, const std::vector<s
 std::vector<std::string> warningsAbout(const Recording& recording, std::span<const Policy> policies) {
     std::set<std::string> tiers;
     std::vector<bool> proxied;
-    for (const auto& source : recording.sources()) {
+    for (std::size_t number = 0; number < recording.sources().size(); ++number) {
+        const auto source = recording.sources()[number];
         if (source.account.value)
             tiers.insert(*source.tier);
         proxied.push_back(!source.account.value && recording.snapshot(0).isTrustedProxy(source.address));
@@ -148,10 +105,6 @@ std::vector<std::string> warningsAbout(const Recording& recording, std::span<con
 
 } // namespace
 
-std::int64_t ReplayResult::refusedClients() const {
-    return std::count_if(clients.begin(), clients.end(), [](const auto& client) { return client.refused() > 0; });
-}
-
 std::int64_t Replay::skipped() const {
     return std::accumulate(files.begin(), files.end(), std::int64_t{0},
                            [](std::int64_t sum, const auto& file) { return sum + file.skipped; });
@@ -174,10 +127,10 @@ Replay replay(const ReplayOptions& options, const Progress& progress) {
                    .suggestPercent = options.suggestPercent,
                    .warnings = warningsAbout(recording, policies)};
 
-    std::vector<std::uint32_t> before;
+    std::vector<std::uint32_t> before(options.other ? recording.sources().size() : 0);
     outcome.result = replayUnder(recording, 0, before, partOf(progress, 3 * pass, 4 * pass));
     if (options.other) {
-        std::vector<std::uint32_t> after;
+        std::vector<std::uint32_t> after(before.size());
         outcome.other = replayUnder(recording, 1, after, partOf(progress, 4 * pass, 5 * pass));
         outcome.shifts = shiftsBetween(recording, before, after);
     }

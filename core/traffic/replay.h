@@ -1,37 +1,20 @@
 #pragma once
 
-#include "core/limiter/interned.h"
-#include "core/policy/ids.h"
 #include "core/policy/policy.h"
 #include "core/traffic/outcome.h"
 #include "core/traffic/progress.h"
+#include "core/traffic/replayed_clients.h"
 
 #include <filesystem>
 
 namespace penstock {
 
-struct ReplayedClient {
-    ClientId id;
-    Name tier;
-    std::uint32_t requests = 0;
-    std::uint32_t limited = 0;
-    std::uint32_t denied = 0;
-    /// The rest hold only for a client that was refused.
-    std::uint32_t mainCause = 0; ///< In its result's `causes`.
-    WallTime firstRefused;
-    WallTime lastRefused;
-
-    std::uint32_t refused() const { return limited + denied; }
-};
-
 /// What one policy would have done.
 struct ReplayResult {
     TrafficTally tally;
-    TrafficSeries series;                ///< From the replay's `first`.
-    std::vector<RefusalCause> causes;    ///< The most first.
-    std::vector<ReplayedClient> clients; ///< Every one, the most limited first.
-
-    std::int64_t refusedClients() const;
+    TrafficSeries series;             ///< From the replay's `first`.
+    std::vector<RefusalCause> causes; ///< The most first.
+    ReplayedClients clients;
 };
 
 struct LogFileSummary {

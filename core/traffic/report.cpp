@@ -36,10 +36,6 @@ std::string elapsedText(Duration elapsed) {
                             : fmt::format("{}d {}h", seconds / 86'400, seconds / 3600 % 24);
 }
 
-std::string causeText(const RefusalCause& cause) {
-    return cause.limit + (cause.route.empty() ? "" : " on " + cause.route);
-}
-
 std::size_t showAtMost(std::size_t maxRows, std::size_t rows, Report::Section& section) {
     if (rows > maxRows)
         section.leftOut = fmt::format("And {} more. The CSV and JSON forms have them all.",
@@ -176,12 +172,14 @@ Report::Section refusedClientsSection(const ReplayResult& result, std::size_t ma
                                         {"First (UTC)"},
                                         {"Last (UTC)"},
                                         {"Mostly by"}}};
-    const auto shown = showAtMost(maxRows, static_cast<std::size_t>(result.refusedClients()), section);
-    for (const auto& client : std::span(result.clients).first(shown))
+    const auto shown = showAtMost(maxRows, static_cast<std::size_t>(result.clients.refusedCount()), section);
+    for (std::size_t place = 0; place < shown; ++place) {
+        const auto client = result.clients[place];
         section.rows.push_back({client.id.text(), *client.tier, withCommas(client.requests),
                                 withCommas(client.refused()), shareText(client.refused(), client.requests),
                                 momentText(client.firstRefused), momentText(client.lastRefused),
-                                causeText(result.causes[client.mainCause])});
+                                result.causes[client.mainCause].text()});
+    }
     if (shown == 0)
         section.lead = {"Nobody."};
     return section;
@@ -257,7 +255,7 @@ Report reportOf(const Replay& replay, std::size_t maxRows) {
                   .lead = {fmt::format("From {} to {} UTC.", momentText(replay.first), momentText(replay.last))},
                   .figures = figuresOf(result.tally, other ? &other->tally : nullptr),
                   .warnings = replay.warnings};
-    report.figures.push_back({withCommas(result.refusedClients()),
+    report.figures.push_back({withCommas(result.clients.refusedCount()),
                               fmt::format("of {} refused", counted(std::ssize(result.clients), "client"))});
     for (const auto& file : replay.files)
         if (file.skipped > 0)

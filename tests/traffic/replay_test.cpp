@@ -75,11 +75,23 @@ private slots:
         }
         QCOMPARE(outcome.result.clients.size(), model.size());
         QVERIFY(outcome.result.tally.limited > 1000);
-        auto previous = outcome.result.clients.front().limited;
-        for (const auto& client : outcome.result.clients) {
+        auto previous = outcome.result.clients[0].limited;
+        for (const auto client : outcome.result.clients) {
             QCOMPARE(client.limited, model.at(client.id.text()).limited);
             QVERIFY(client.limited <= std::exchange(previous, client.limited));
         }
+    }
+
+    void clientsOfEveryKindKeepTheirIdsAndOneOrder() {
+        const auto outcome = replayed(commonLine("2001:db8::1", 0) + commonLine("255.0.0.1", 0) +
+                                          repeated(commonLine("2001:db8:1::1", 0), 2) + commonLine("9.0.0.1", 0) +
+                                          repeated(commonLine("192.0.2.1", 0), 3),
+                                      {.policy = anonymousPolicy("{ requests = 2, per = '1m' }")});
+        std::string order;
+        for (const auto client : outcome.result.clients)
+            order += fmt::format("{} {}/{}, ", client.id.text(), client.limited, client.requests);
+        QCOMPARE(order, "192.0.2.1 1/3, 2001:db8:1::/56 0/2, 9.0.0.1 0/1, 255.0.0.1 0/1, 2001:db8::/56 0/1, ");
+        QCOMPARE(outcome.result.clients.refusedCount(), 1);
     }
 
     void mergesFilesByTimeThenByPlace() {
@@ -111,7 +123,7 @@ private slots:
                                           repeated(commonLine("2001:db8:0:ff::2", 70, "POST /Login?next=/"), 3),
                                       {.policy = policy});
         QCOMPARE(outcome.result.clients.size(), 1U);
-        const auto& client = outcome.result.clients[0];
+        const auto client = outcome.result.clients[0];
         QCOMPARE(client.id.text(), "2001:db8::/56");
         QCOMPARE(formatTime(client.firstRefused), "2024-03-01T00:00:00Z");
         QCOMPARE(formatTime(client.lastRefused), "2024-03-01T00:01:10Z");
@@ -139,7 +151,7 @@ private slots:
         const auto lines = [](int second, int key, const char* tier, int count) {
             return repeated(fmt::format(ownLogLine, second, key, tier), count);
         };
-        const auto upgraded = replayed(lines(1, 1, "free", 110) + lines(2, 1, "pro", 50)).result.clients.at(0);
+        const auto upgraded = replayed(lines(1, 1, "free", 110) + lines(2, 1, "pro", 50)).result.clients[0];
         QCOMPARE(upgraded.id.text(), "acct_00000000000000aa");
         QCOMPARE(*upgraded.tier, "pro");
         QCOMPARE(upgraded.limited, 10U);
@@ -231,10 +243,10 @@ private slots:
             QCOMPARE(suggestions.size(), 4U);
             for (const auto& suggestion : suggestions) {
                 auto policy = policyFromToml(suggestion.toml() + routes);
-                QCOMPARE(200 - replayed(text, {.policy = policy}).result.refusedClients(), suggestion.untouched);
+                QCOMPARE(200 - replayed(text, {.policy = policy}).result.clients.refusedCount(), suggestion.untouched);
                 QVERIFY(suggestion.untouched >= 2 * percent);
                 --policy.tiers[0].limits[0].requests;
-                QVERIFY(200 - replayed(text, {.policy = policy}).result.refusedClients() < 2 * percent);
+                QVERIFY(200 - replayed(text, {.policy = policy}).result.clients.refusedCount() < 2 * percent);
             }
         }
     }

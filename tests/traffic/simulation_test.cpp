@@ -108,6 +108,20 @@ private slots:
         }
     }
 
+    void aPacedClientTimesALimitShorterThanASecond() {
+        for (const char* algorithm : {"fixed-window", "token-bucket"}) {
+            for (const int length : {100, 250}) {
+                const auto limit =
+                    fmt::format("{{ requests = 10, per = '{}ms', algorithm = '{}' }}", length, algorithm);
+                const auto tally =
+                    outcome("60s", "rate = '500/s'\nbehaviour = 'paces-itself'", anonymousPolicy(limit)).tally;
+                const auto story = fmt::format("{}: {} admitted, {} limited", limit, tally.admitted, tally.limited);
+                const double least = algorithm == std::string_view("token-bucket") ? 0.95 : 0.65;
+                QVERIFY2(tally.limited == 0 && tally.admitted >= least * 10 * 60'000 / length, story.c_str());
+            }
+        }
+    }
+
     void theGatesOwnPathsAreFree() {
         QVERIFY((outcome("10s", "rate = '10/s'\npath = '/_penstock/quota?x'").tally == TrafficTally{100, 100}));
     }

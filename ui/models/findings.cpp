@@ -37,7 +37,7 @@ Findings::Side sideOf(const TrafficTally& tally, const TrafficSeries& series, Du
 }
 
 QString causeText(const RefusalCause& cause) {
-    return qs(cause.limit) + (cause.route.empty() ? "" : " on " + qs(cause.route)) + (cause.shadow ? " (shadow)" : "");
+    return qs(cause.text()) + (cause.shadow ? " (shadow)" : "");
 }
 
 FindingRow groupRow(const GroupResult& result) {
@@ -60,7 +60,7 @@ QList<FindingRow> clientRows(const Replay& replay) {
         shifted.insert(qs(shift.client), shift.after);
     QList<FindingRow> rows;
     QList<FindingRow> others;
-    for (const ReplayedClient& client : replay.result.clients) {
+    for (const ReplayedClient client : replay.result.clients) {
         if (rows.size() == std::min(shifted.size(), mostFindingRows) && rows.size() + others.size() >= mostFindingRows)
             break;
         const QString id = qs(client.id.text());
