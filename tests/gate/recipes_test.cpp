@@ -1,0 +1,220 @@
+#include "core/gate/forward_auth.h"
+#include "core/policy/text.h"
+#include "tests/gate/fixtures.h"
+
+#include <QProcess>
+#include <QStandardPaths>
+
+#include <absl/strings/str_replace.h>
+
+#include <fstream>
+
+namespace penstock::test {
+
+/// An API that has a rate-limit field of its own.
+class RecipeApi {
+public:
+    std::uint16_t port() const { return listener_.port(); }
+
+    /// Sends the request to the proxy, answers it as the API, and gives what the client then gets.
+    HttpMessage relay(Wire client, std::string_view request) {
+        client.send(request);
+        Wire link = listener_.accept();
+        seen = link.readMessage();
+        link.send(okAnswer("ok", "X-RateLimit-Limit: 999\r\nConnection: close\r\n"));
+        return client.readMessage();
+    }
+
+    HttpMessage seen;
+
+private:
+    WireListener listener_;
+};
+
+/// A real proxy that runs a shipped recipe, with only its addresses changed, and what it says to change for a
+/// `balancer`.
+class RecipeProxy {
+public:
+    RecipeProxy(ForwardAuthStyle style, const QString& program, std::uint16_t gatePort, std::uint16_t apiPort,
+                const std::string& balancer = {}) {
+        const auto recipe = [&](const std::string& name, const char* site, const std::string& ours) {
+            auto text = absl::StrReplaceAll(
+                readFile(sourcePath("resources/recipes") / name, 1 << 20),
+                {{":8080", fmt::format(":{}", gatePort)}, {":3000", fmt::format(":{}", apiPort)}, {site, ours}});
+            if (!balancer.empty())
+                absl::StrReplaceAll(
+                    {{"## ", ""}, {"10.0.0.0/8", balancer}, {"trustForwardHeader: false", "trustForwardHeader: true"}},
+                    &text);
+            std::ofstream(folder_ / name) << text;
+            return (folder_ / name).string();
+        };
+        const auto address = fmt::format("127.0.0.1:{}", port);
+        const auto main = (folder_ / "main").string();
+        QStringList arguments;
+        if (style == ForwardAuthStyle::Nginx) {
+            std::string paths;
+            for (const char* kind : {"client_body", "proxy", "fastcgi", "uwsgi", "scgi"})
+                paths += fmt::format("{}_temp_path {};", kind, (folder_ / kind).string());
+            // The recipe joins another site, under settings that let odd field names through.
+            std::ofstream(main) << fmt::format(
+                "daemon off; master_process off; pid {}.pid; events {{}} http {{ access_log off; {}"
+                "underscores_in_headers on; server {{ listen {}; }} ignore_invalid_headers off; include {}; }}",
+                main, paths, address, recipe("nginx.conf", "listen 80", "server_name api.test; listen " + address));
+            arguments = {"-e", "stderr", "-c", main.c_str()};
+        } else if (style == ForwardAuthStyle::Caddy) {
+            std::ofstream(main) << "{\nadmin off\ndefault_bind 127.0.0.1\n}\nimport "
+                                << recipe("Caddyfile", "api.example.com", fmt::format("http://:{}", port)) << "\n";
+            arguments = {"run", "--adapter", "caddyfile", "--config", main.c_str()};
+        } else {
+            arguments = {"--global.checkNewVersion=false",
+                         QString::fromStdString("--entryPoints.web.address=" + address),
+                         QString::fromStdString("--providers.file.filename=" +
+                                                recipe("traefik.yml", "api.example.com", "api.test"))};
+            if (!balancer.empty())
+                arguments << QString::fromStdString("--entryPoints.web.forwardedHeaders.trustedIPs=" + balancer);
+        }
+        process_.setEnvironment({"HOME=" + folder_.dir.path()});
+        process_.setProcessChannelMode(QProcess::MergedChannels);
+        process_.start(program, arguments);
+    }
+
+    ~RecipeProxy() {
+        process_.kill();
+        process_.waitForFinished();
+    }
+
+    bool becomesReady() {
+        return eventually([this] {
+                   int status = 0;
+                   errorOf<std::exception>([&] { status = Wire(port).get("/_penstock/quota").status(); });
+                   return status == 200 || status == 401 || process_.waitForFinished(0);
+               }) &&
+               process_.state() == QProcess::Running;
+    }
+
+    QByteArray output() { return process_.readAll(); }
+
+    const std::uint16_t port = WireListener().port();
+
+private:
+    Folder folder_;
+    QProcess process_;
+};
+
+class RecipesTest : public QObject {
+    Q_OBJECT
+
+    const std::string policy = "cors_origins = ['https://app.test']\n" +
+                               anonymousPolicy(5, "[tiers.inside]\nlimits = []\n"
+                                                  "[[routes]]\npath = '/dear'\nmethods = ['POST']\ncost = 3");
+
+    /// The program that the data row is named after; empty if it is not installed.
+    static QString proxyProgram() {
+        return QStandardPaths::findExecutable(QTest::currentDataTag(), qEnvironmentVariable("PATH").split(':')
+                                                                           << "/usr/sbin");
+    }
+
+private slots:
+    void init() {
+        if (proxyProgram().isEmpty() && !qEnvironmentVariableIsSet("PENSTOCK_REQUIRE_ALL_TESTS"))
+            QSKIP("This proxy is not installed");
+        QVERIFY(!proxyProgram().isEmpty());
+    }
+
+    void theRecipesWork_data() {
+        QTest::addColumn<int>("style");
+        QTest::addColumn<int>("statusWhileDown");
+        QTest::newRow("nginx") << int(ForwardAuthStyle::Nginx) << 503;
+        QTest::newRow("caddy") << int(ForwardAuthStyle::Caddy) << 502;
+        QTest::newRow("traefik") << int(ForwardAuthStyle::Traefik) << 500;
+    }
+
+    void theRecipesWork() {
+        QFETCH(int, style);
+        QFETCH(int, statusWhileDown);
+        const auto chosen = static_cast<ForwardAuthStyle>(style);
+        std::optional<TestGate> gate(std::in_place, makeForwardAuth(chosen), policy);
+        const Key key = gate->addKey("inside", "inside");
+        gate->addKey("off", "inside", false);
+        RecipeApi api;
+        RecipeProxy proxy(chosen, proxyProgram(), gate->port(), api.port());
+        QVERIFY2(proxy.becomesReady(), proxy.output());
+
+        const std::string forged =
+            "X-Forwarded-For: 203.0.113.9\r\nX-Penstock-Tier: forged\r\nX_Penstock_Client: forged\r\n"
+            "X-Original-URI: /cheap\r\nX-Forwarded-Uri: /cheap\r\nX-Original-Method: GET\r\n"
+            "X-Forwarded-Method: GET\r\nOrigin: https://app.test\r\n"
+            "X.Penstock.Tier: forged\r\nX-Penstock_Tier: forged\r\nX_Forwarded_For: forged\r\nForwarded: forged\r\n"
+            "X-Real-IP: forged\r\nX-Forwarded-Host: forged\r\n"
+            "Connection: X-Forwarded-For, X-Forwarded-Uri, X-Original-URI, X-Penstock-Tier\r\n";
+        auto post = request("POST", "/dear?a", forged, "payload");
+        post.insert(post.find("Host:"), "x_penstock_tier: forged\r\nX_Penstock-Client: forged\r\n");
+        const auto admitted = api.relay(Wire(proxy.port, "127.0.0.7"), post);
+        const HttpMessage seen = api.seen;
+        COMPARE_TEXT(seen.firstLine() + " " + seen.body, "POST /dear?a HTTP/1.1 payload");
+        COMPARE_TEXT(seen["X-Penstock-Client"] + " " + seen["X-Penstock-Tier"], "127.0.0.7 anonymous");
+        QVERIFY2(!contains(seen.head, "forged"), seen.head.c_str());
+        const HttpMessage& told = chosen == ForwardAuthStyle::Traefik ? seen : admitted;
+        COMPARE_TEXT(told["X-RateLimit-Remaining"] + "/" + told["X-RateLimit-Limit"], "2/5");
+        COMPARE_TEXT(admitted["Access-Control-Allow-Origin"], "");
+
+        const auto refused = Wire(proxy.port, "127.0.0.7").send(post).readMessage();
+        QCOMPARE(refused.status(), 429);
+        COMPARE_TEXT(refused.code() + " " + refused["Content-Type"], "RATE_LIMITED application/json");
+        COMPARE_TEXT(refused["X-RateLimit-Limit"] + " " + refused["Access-Control-Allow-Origin"], "5 https://app.test");
+        QCOMPARE(refused["X-RateLimit-Reset"].size(), 10);
+        QVERIFY(std::stoi(refused["Retry-After"]) > 30);
+
+        COMPARE_TEXT(Wire(proxy.port, "127.0.0.7").get("/_penstock/quota")["X-RateLimit-Remaining"], "2");
+        const auto disabled = Wire(proxy.port).get("/a.html", "X-API-Key: off\r\n");
+        COMPARE_TEXT(fmt::format("{} {} {}", disabled.status(), disabled.code(), disabled["Content-Type"]),
+                     "401 KEY_DISABLED application/json");
+        QCOMPARE(Wire(proxy.port).get("/", "X-API-Key: off\r\nX-API-Key: inside\r\n").status(), 400);
+        const auto unlimited = api.relay(Wire(proxy.port), request("GET", "/", "X-API-Key: inside\r\n"));
+        QCOMPARE(api.seen["X-Penstock-Client"], key.account.text());
+        COMPARE_TEXT(unlimited["X-RateLimit-Remaining"], "");
+
+        gate.reset();
+        QCOMPARE(Wire(proxy.port).get("/").status(), statusWhileDown);
+    }
+
+    void behindALoadBalancerOnlyItsWordCounts_data() { theRecipesWork_data(); }
+
+    void behindALoadBalancerOnlyItsWordCounts() {
+        QFETCH(int, style);
+        const auto chosen = static_cast<ForwardAuthStyle>(style);
+        const TestGate gate(makeForwardAuth(chosen), "trusted_proxies = ['127.0.0.9']\n" + policy);
+        RecipeApi api;
+        RecipeProxy proxy(chosen, proxyProgram(), gate.port(), api.port(), "127.0.0.9/32");
+        QVERIFY2(proxy.becomesReady(), proxy.output());
+
+        const std::string claims = "X-Forwarded-For: 198.51.100.1, 203.0.113.7\r\nX-Forwarded-Uri: /cheap\r\n"
+                                   "X-Original-URI: /cheap\r\nX-Forwarded-Method: GET\r\n";
+        api.relay(Wire(proxy.port, "127.0.0.9"), request("POST", "/dear", claims, "payload"));
+        COMPARE_TEXT(api.seen["X-Penstock-Client"], "203.0.113.7");
+        COMPARE_TEXT(Wire(proxy.port, "127.0.0.9").get("/_penstock/quota", claims)["X-RateLimit-Remaining"], "2");
+        api.relay(Wire(proxy.port, "127.0.0.7"), request("GET", "/", claims));
+        COMPARE_TEXT(api.seen["X-Penstock-Client"], "127.0.0.7");
+    }
+
+    void aBodyDoesNotPassAsAPreflight_data() { theRecipesWork_data(); }
+
+    void aBodyDoesNotPassAsAPreflight() {
+        QFETCH(int, style);
+        const auto chosen = static_cast<ForwardAuthStyle>(style);
+        const TestGate gate(makeForwardAuth(chosen), "require_key = true\n" + policy);
+        RecipeApi api;
+        RecipeProxy proxy(chosen, proxyProgram(), gate.port(), api.port());
+        QVERIFY2(proxy.becomesReady(), proxy.output());
+
+        const std::string asking = "Origin: https://app.test\r\nAccess-Control-Request-Method: POST\r\n";
+        QCOMPARE(api.relay(Wire(proxy.port), request("OPTIONS", "/", asking)).status(), 200);
+        QVERIFY(Wire(proxy.port).send(request("OPTIONS", "/", asking, "payload")).readMessage().status() >= 400);
+    }
+};
+
+PENSTOCK_TEST(RecipesTest);
+
+} // namespace penstock::test
+
+#include "recipes_test.moc"
