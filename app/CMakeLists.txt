@@ -1,16 +1,20 @@
+add_link_options(LINKER:-z,relro,-z,now)
+
 penstock_library(command_line
-  SOURCES run_program.cpp command.cpp terminal.cpp output.cpp serve_options.cpp managed_engine.cpp
+  SOURCES run_program.cpp command.cpp terminal.cpp output.cpp serve_options.cpp connect_options.cpp managed_engine.cpp
   PUBLIC Penstock::client Penstock::engine
   PRIVATE CLI11::CLI11 OpenSSL::Crypto spdlog::spdlog)
 # CLI11 is slow to compile and runs once, so it is kept apart and unoptimised.
 set_source_files_properties(run_program.cpp PROPERTIES
   SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS -O0 COMPILE_DEFINITIONS PENSTOCK_VERSION="${PROJECT_VERSION}")
 
+pkg_check_modules(libsystemd REQUIRED IMPORTED_TARGET libsystemd)
 add_executable(penstock
-  main.cpp management.cpp private_file.cpp secrets_file.cpp serve_commands.cpp key_commands.cpp key_file_commands.cpp
+  main.cpp management.cpp answers.cpp private_file.cpp secrets_file.cpp serve_commands.cpp key_commands.cpp
+  key_file_commands.cpp
   account_commands.cpp policy_commands.cpp client_commands.cpp ban_commands.cpp record_commands.cpp help_commands.cpp
   traffic_commands.cpp live_simulation.cpp)
-target_link_libraries(penstock PRIVATE Penstock::command_line Penstock::traffic spdlog::spdlog)
+target_link_libraries(penstock PRIVATE Penstock::command_line Penstock::traffic spdlog::spdlog PkgConfig::libsystemd)
 penstock_defaults(penstock)
 
 if(PENSTOCK_CONSOLE)

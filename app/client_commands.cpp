@@ -1,5 +1,6 @@
 #include "app/commands.h"
 #include "app/management.h"
+#include "core/client/wording.h"
 #include "core/policy/loose_time.h"
 #include "core/policy/text.h"
 
@@ -40,23 +41,7 @@ ExitStatus listClients(const Arguments& arguments) {
 }
 
 std::string refusalCause(const json::value& run) {
-    const auto limit = textAt(run, "limit");
-    if (textAt(run, "shadow") == "true")
-        return fmt::format("the limit {} would have refused them", limit);
-    if (textAt(run, "code") == "RATE_LIMITED")
-        return fmt::format("over the limit {}", limit);
-    const auto code = textAt(run, "code");
-    const std::map<std::string, std::string> causes{
-        {"BANNED", "banned by a penalty"},
-        {"BLOCKED", "banned by an admin"},
-        {"TOO_MANY_IN_FLIGHT", "too many unfinished requests"},
-        {"COST_EXCEEDS_LIMIT", "they cost more than a limit holds"},
-        {"KEY_REQUIRED", "no known key"},
-        {"KEY_DISABLED", "the key was disabled"},
-        {"KEY_EXPIRED", "the key had expired"},
-        {"STORE_UNAVAILABLE", "Redis was away"},
-    };
-    return causes.contains(code) ? causes.at(code) : code;
+    return refusalReason(textAt(run, "code"), textAt(run, "limit"), textAt(run, "shadow") == "true");
 }
 
 std::vector<Column> refusalColumns() {

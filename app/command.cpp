@@ -37,6 +37,12 @@ std::vector<Option> joined(std::initializer_list<std::vector<Option>> lists) {
     return options;
 }
 
+std::vector<Option> alsoFromEnvironment(std::vector<Option> options) {
+    for (auto& option : options)
+        option.fromEnvironment = true;
+    return options;
+}
+
 Arguments::Arguments(std::span<const Option> options, std::map<std::string, std::vector<std::string>> typed)
     : typed_(std::move(typed)), values_(typed_) {
     for (const auto& option : options) {

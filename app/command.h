@@ -32,6 +32,7 @@ struct Option {
 
 /// One list of options out of several.
 std::vector<Option> joined(std::initializer_list<std::vector<Option>> lists);
+std::vector<Option> alsoFromEnvironment(std::vector<Option> options);
 
 /// What a command was given, by its options' names. The readers throw InvalidInput, naming the option.
 class Arguments {

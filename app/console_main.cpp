@@ -1,4 +1,6 @@
+#include "app/connect_options.h"
 #include "app/serve_options.h"
+#include "app/signals.h"
 #include "app/terminal.h"
 #include "ui/models/host_settings.h"
 #include "ui/shell/main_window.h"
@@ -6,25 +8,11 @@
 #include <QApplication>
 #include <QSocketNotifier>
 
-#include <fmt/format.h>
 #include <sys/signalfd.h>
 #include <unistd.h>
 
-#include <csignal>
-
 namespace penstock {
 namespace {
-
-/// Must come before any thread starts, so that all of them leave these signals to the descriptor.
-int signalDescriptor() {
-    sigset_t handled;
-    sigemptyset(&handled);
-    for (const int signal : {SIGINT, SIGTERM, SIGHUP})
-        sigaddset(&handled, signal);
-    pthread_sigmask(SIG_BLOCK, &handled, nullptr);
-    std::signal(SIGPIPE, SIG_IGN);
-    return signalfd(-1, &handled, SFD_CLOEXEC);
-}
 
 void handleSignal(int descriptor, ui::MainWindow& window) {
     signalfd_siginfo received{};
@@ -38,7 +26,7 @@ void handleSignal(int descriptor, ui::MainWindow& window) {
 
 void reportStart(const ui::EngineHost& host) {
     if (const RunningEngine* engine = host.hosted())
-        print(fmt::format("gate: {}\nadmin: {}\n", engine->gateUrl, engine->adminUrl));
+        printAddresses(*engine);
     else if (host.failure())
         tell(InvalidInput(host.failure()->faults).what());
 }
@@ -50,7 +38,8 @@ ExitStatus openConsole(const Arguments& arguments, char** argv) {
         !qEnvironmentVariableIsSet("QT_QPA_PLATFORM"))
         throw std::runtime_error("there is no display; `penstock serve` runs the engine without one");
 
-    const int descriptor = signalDescriptor();
+    const auto handled = takeOverEngineSignals();
+    const int descriptor = signalfd(-1, &handled, SFD_CLOEXEC);
     int nameOnly = 1; // Qt would take some arguments for itself.
     const QApplication application(nameOnly, argv);
     QApplication::setOrganizationName("penstock");
@@ -62,10 +51,8 @@ ExitStatus openConsole(const Arguments& arguments, char** argv) {
     QObject::connect(&notifier, &QSocketNotifier::activated, &window, [&] { handleSignal(descriptor, window); });
     QObject::connect(&window.host(), &ui::EngineHost::settled, &window, [&] { reportStart(window.host()); });
     window.host().setOptions(ui::withRememberedSettings(options));
-    if (remote && !remote->token.empty())
+    if (remote)
         window.host().attach(*remote);
-    else if (remote)
-        throw InvalidInput("--connect", "needs the admin token: set PENSTOCK_ADMIN_TOKEN or give --token-file");
     else
         window.host().host(window.host().options());
     window.show();

@@ -88,6 +88,9 @@ Each option of \fBserve\fR, and each that chooses an engine, is also a variable:
 \fBPENSTOCK_DATA_DIR\fR. \fBPENSTOCK_ADMIN_TOKEN\fR is the admin API's token.
 .SH EXIT STATUS
 0 done; 1 failed; 2 bad usage or bad input; 3 a scenario's expectation was missed.
+.SH SEE ALSO
+.BR penstock\-console (1),
+.I /usr/share/doc/penstock/README.md
 )",
                        program.name, program.summary, commands);
 }

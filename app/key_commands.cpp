@@ -1,6 +1,6 @@
 #include "app/commands.h"
 #include "app/management.h"
-#include "app/serve_options.h"
+#include "core/client/wording.h"
 #include "core/policy/text.h"
 
 #include <fmt/format.h>
@@ -34,12 +34,8 @@ std::string keyPath(const json::value& key) {
 }
 
 json::value expiryOf(const Arguments& arguments) {
-    const auto text = arguments.text("--expires");
-    if (text == "never")
-        return nullptr;
-    const auto fromNow = text == "now" ? Duration() : parseDuration(text);
-    return json::string(formatTime(fromNow ? wallClock() + *fromNow
-                                           : *timeOf(arguments, "--expires", "2030-01-31, 30d, now or never")));
+    const auto time = readExpiry(arguments.text("--expires"), wallClock(), "--expires");
+    return time ? json::value(formatTime(*time)) : nullptr;
 }
 
 json::object keyFieldsOf(const Arguments& arguments) {

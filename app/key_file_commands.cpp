@@ -53,7 +53,7 @@ std::string importSummary(const json::value& outcome, bool dryRun) {
 ExitStatus importKeys(const Arguments& arguments) {
     const auto file = arguments.text("FILE");
     const bool dryRun = arguments.has("--dry-run");
-    auto text = readFile(file == "-" ? "/dev/stdin" : file, maxKeyCsvBytes);
+    auto text = readInput(file, maxKeyCsvBytes);
     ManagedEngine engine(arguments);
     std::optional<SecretsFile> secretsFile;
     if (!dryRun)

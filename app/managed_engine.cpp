@@ -1,15 +1,32 @@
 #include "app/managed_engine.h"
 
-#include "app/serve_options.h"
+#include "app/connect_options.h"
 #include "app/terminal.h"
 
 #include <QTimer>
 
 #include <fmt/format.h>
 #include <penstock/engine.h>
+#include <pwd.h>
 #include <spdlog/spdlog.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 namespace penstock {
+namespace {
+
+/// Files that root made there would lock the folder's owner out, and with it the service.
+void refuseAnotherUsersFolder(const std::filesystem::path& folder) {
+    struct stat status {};
+    if (geteuid() != 0 || ::stat(folder.c_str(), &status) != 0 || status.st_uid == 0)
+        return;
+    const passwd* owner = getpwuid(status.st_uid);
+    throw std::runtime_error(fmt::format("{} is not root's folder; run this command as its owner, with sudo -u {}",
+                                         folder.string(),
+                                         owner ? owner->pw_name : fmt::format("'#{}'", status.st_uid)));
+}
+
+} // namespace
 
 std::vector<Option> connectionOptions() {
     const Option dataDir{.name = "--data-dir",
@@ -26,11 +43,8 @@ ManagedEngine::ManagedEngine(const Arguments& arguments, Need need) {
 ManagedEngine::~ManagedEngine() = default;
 
 AdminEndpoint ManagedEngine::locate(const Arguments& arguments, Need need) {
-    if (const auto remote = remoteEndpointOf(arguments)) {
-        if (remote->token.empty())
-            throw InvalidInput("--connect", "needs the admin token, in PENSTOCK_ADMIN_TOKEN or --token-file");
+    if (const auto remote = remoteEndpointOf(arguments))
         return *remote;
-    }
     if (arguments.has("--data-dir"))
         return open(arguments.text("--data-dir"), need);
 
@@ -54,6 +68,8 @@ AdminEndpoint ManagedEngine::open(const std::filesystem::path& folder, Need need
         return endpointOf(*running);
     if (need == Need::RunningEngine)
         throw std::runtime_error(fmt::format("no engine is running on {}; start `penstock serve`", folder.string()));
+
+    refuseAnotherUsersFolder(folder);
 
     spdlog::set_level(spdlog::level::warn);
     try {

@@ -26,7 +26,7 @@ struct PolicyFile {
 /// Checked here first, so that a bad file is reported by its name and opens no data folder.
 PolicyFile readPolicyFile(const Arguments& arguments) {
     PolicyFile file{.name = arguments.text("FILE")};
-    file.text = readFile(file.name == "-" ? "/dev/stdin" : file.name, Document::maxTomlBytes);
+    file.text = readInput(file.name, Document::maxTomlBytes);
     auto document = Document::fromToml(file.text, file.name);
     for (const auto& warning : warnings(readPolicy(document)))
         file.warnings.push_back(json::object{

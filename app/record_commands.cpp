@@ -87,6 +87,9 @@ ExitStatus showUsage(const Arguments& arguments) {
             "In all, from {} to {}: {} admitted at a cost of {}, and {} refused.\n", textAt(summary, "from"),
             textAt(summary, "to"), withCommas(numberAt(summary, "totals/admitted")),
             withCommas(numberAt(summary, "totals/cost")), withCommas(numberAt(summary, "totals/refused"))));
+    const auto* missing = summary.as_object().if_contains("missing_nodes");
+    if (missing && !missing->as_array().empty() && !arguments.has("--partial"))
+        throw std::runtime_error("invoices made from these figures may be too low; --partial accepts them");
     return ExitStatus::Done;
 }
 
@@ -141,7 +144,8 @@ std::vector<Command> recordCommands() {
              joined({{{"--month", "MONTH", "A month in UTC: this (the default), last, or such as 2030-01"}},
                      periodOptions(),
                      {{"--by", "GROUPS", "account or key, day or hour, or one of each, as in account,day", "account"},
-                      {"--account", "ACCOUNT", "Only this account's"}}})),
+                      {"--account", "ACCOUNT", "Only this account's"},
+                      {"--partial", "", "Succeed even if a node's part is missing"}}})),
          {"penstock usage --month last --format csv > invoices.csv", "penstock usage --account Acme --by key,day"},
          showUsage},
         {"audit",

@@ -1,24 +1,15 @@
 #include "app/commands.h"
 #include "app/serve_options.h"
-#include "app/terminal.h"
+#include "app/signals.h"
 
-#include <fmt/format.h>
 #include <penstock/engine.h>
 #include <spdlog/spdlog.h>
+#include <systemd/sd-daemon.h>
 
-#include <csignal>
 #include <future>
 
 namespace penstock {
 namespace {
-
-sigset_t signalSet(std::initializer_list<int> numbers) {
-    sigset_t set;
-    sigemptyset(&set);
-    for (const int signal : numbers)
-        sigaddset(&set, signal);
-    return set;
-}
 
 /// A start may have to wait for the data folder. Nothing is served or unsaved until it is over, so a stop is immediate.
 std::unique_ptr<Engine> startUnlessStopped(const EngineOptions& options) {
@@ -32,13 +23,10 @@ std::unique_ptr<Engine> startUnlessStopped(const EngineOptions& options) {
 }
 
 ExitStatus serve(const Arguments& arguments) {
-    // Blocked before any thread starts, so that all inherit the mask and only sigwait() below sees these.
-    const auto handled = signalSet({SIGINT, SIGTERM, SIGHUP});
-    pthread_sigmask(SIG_BLOCK, &handled, nullptr);
-    std::signal(SIGPIPE, SIG_IGN);
-
+    const auto handled = takeOverEngineSignals();
     const auto engine = startUnlessStopped(engineOptionsOf(arguments));
-    print(fmt::format("gate: {}\nadmin: {}\n", engine->access().gateUrl, engine->access().adminUrl));
+    printAddresses(engine->access());
+    sd_notify(0, "READY=1");
 
     for (int signal = 0; sigwait(&handled, &signal) == 0 && signal == SIGHUP;)
         engine->reloadPolicy();

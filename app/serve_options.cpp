@@ -1,26 +1,11 @@
 #include "app/serve_options.h"
 
-#include "core/policy/text.h"
+#include "app/connect_options.h"
+#include "app/terminal.h"
 
-#include <penstock/discovery.h>
-
-#include <cstdlib>
+#include <fmt/format.h>
 
 namespace penstock {
-namespace {
-
-std::vector<Option> alsoFromEnvironment(std::vector<Option> options) {
-    for (auto& option : options)
-        option.fromEnvironment = true;
-    return options;
-}
-
-std::string adminTokenInEnvironment() {
-    const char* token = std::getenv("PENSTOCK_ADMIN_TOKEN");
-    return std::string(trimmed(token ? token : ""));
-}
-
-} // namespace
 
 std::vector<Option> serveOptions() {
     const EngineOptions defaults;
@@ -79,37 +64,8 @@ EngineOptions engineOptionsOf(const Arguments& arguments) {
     };
 }
 
-std::vector<Option> connectOptions() {
-    return alsoFromEnvironment({
-        {"--connect", "URL", "Use the engine whose admin API is at this URL"},
-        {"--token-file", "FILE", "With --connect: holds the admin token (default: PENSTOCK_ADMIN_TOKEN)"},
-        {"--ca-file", "FILE", "With --connect: certificates to trust instead of the system's"},
-    });
-}
-
-std::optional<AdminEndpoint> remoteEndpointOf(const Arguments& arguments) {
-    if (arguments.typed("--connect") && arguments.typed("--data-dir"))
-        throw InvalidInput("", "give --connect or --data-dir, not both");
-    if (!arguments.has("--connect") || arguments.typed("--data-dir"))
-        return std::nullopt;
-
-    const AdminEndpoint endpoint{.url = arguments.text("--connect"),
-                                 .token = arguments.has("--token-file") ? readSecretFile(arguments.text("--token-file"))
-                                                                        : adminTokenInEnvironment(),
-                                 .caFile = arguments.text("--ca-file")};
-    if (endpoint.token.empty())
-        for (const auto& engine : runningEngines())
-            if (endpoint.url == engine.adminUrl || endpoint.url == engine.adminUrl + '/')
-                return endpointOf(engine);
-    return endpoint;
-}
-
-std::string readSecretFile(const std::string& path) {
-    const auto text = readFile(path == "-" ? "/dev/stdin" : path, 8 << 10);
-    const auto line = trimmed(text);
-    if (line.empty() || line.find('\n') != std::string_view::npos)
-        throw InvalidInput({{"", "expected one line, with the secret alone"}}, path);
-    return std::string(line);
+void printAddresses(const RunningEngine& engine) {
+    print(fmt::format("gate: {}\nadmin: {}\n", engine.gateUrl, engine.adminUrl));
 }
 
 } // namespace penstock

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "app/command.h"
-#include "core/client/admin_client.h"
 
+#include <penstock/discovery.h>
 #include <penstock/engine_options.h>
 
 /// The options that `penstock` and `penstock-console` share.
@@ -11,13 +11,7 @@ namespace penstock {
 std::vector<Option> serveOptions();
 EngineOptions engineOptionsOf(const Arguments& arguments);
 
-/// --connect, --token-file and --ca-file.
-std::vector<Option> connectOptions();
-/// Empty without --connect. The token comes from --token-file, else PENSTOCK_ADMIN_TOKEN, else from this user's
-/// running engine at that URL; failing all three, it is empty.
-std::optional<AdminEndpoint> remoteEndpointOf(const Arguments& arguments);
-
-/// The one line in a file, or in stdin for "-". Secrets come this way, since anyone can read a command line.
-std::string readSecretFile(const std::string& path);
+/// Writes the lines `gate: URL` and `admin: URL`, which scripts wait for.
+void printAddresses(const RunningEngine& engine);
 
 } // namespace penstock

@@ -1,5 +1,6 @@
 #include "app/terminal.h"
 
+#include "core/policy/fault.h"
 #include "core/policy/text.h"
 
 #include <fmt/format.h>
@@ -38,6 +39,18 @@ void print(std::string_view text) {
 
 void tell(std::string_view text) {
     writeAll(stderr, printableLines(text) + (text.ends_with('\n') ? "" : "\n"));
+}
+
+std::string readInput(const std::string& path, std::size_t maxBytes) {
+    return readFile(path == "-" ? "/dev/stdin" : path, maxBytes);
+}
+
+std::string readSecretFile(const std::string& path) {
+    const auto text = readInput(path, 8 << 10);
+    const auto line = trimmed(text);
+    if (line.empty() || line.find('\n') != std::string_view::npos)
+        throw InvalidInput({{"", "expected one line, with the secret alone"}}, path);
+    return std::string(line);
 }
 
 Option yesOption() {

@@ -16,6 +16,11 @@ void print(std::string_view text);
 /// Writes a line, or several, to stderr.
 void tell(std::string_view text);
 
+/// As readFile(), but "-" is stdin.
+std::string readInput(const std::string& path, std::size_t maxBytes);
+/// The one line of that input. Secrets come this way, since anyone can read a command line.
+std::string readSecretFile(const std::string& path);
+
 Option yesOption();
 /// On a terminal, and without --yes, asks; throws unless the answer is yes.
 void confirm(const Arguments& arguments, std::string_view question);

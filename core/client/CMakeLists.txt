@@ -1,1 +1,1 @@
-penstock_library(client SOURCES admin_client.cpp pending_import.cpp PUBLIC Penstock::policy Qt6::Network)
+penstock_library(client SOURCES admin_client.cpp wording.cpp pending_import.cpp PUBLIC Penstock::policy Qt6::Network)

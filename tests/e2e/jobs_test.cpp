@@ -76,7 +76,7 @@ private slots:
 
         const auto now = QDateTime::currentDateTimeUtc();
         const auto hint = std::string(user.json({"keys", "show", "Acme"}).at("hint").as_string());
-        VERIFY_HAS(user.ok({"explain", hint, "--at", now.toString("HH:mm").toStdString()}), " 2  over the limit 1h");
+        VERIFY_HAS(user.ok({"explain", hint, "--at", now.toString("HH:mm").toStdString()}), " 2  Over the limit 1h");
         VERIFY_HAS(user.ok({"explain", "Acme", "--at", now.addSecs(-3600).toString("HH:mm").toStdString()}),
                    "No refusals");
         VERIFY_HAS(user.ok({"refusals"}), "Acme");
@@ -146,7 +146,10 @@ private slots:
                                  30'000);
 
         crashes.stop(SIGKILL);
-        VERIFY_HAS(user.run({"usage", "--format", "csv", "--data-dir", "stays"}).err, "these figures lack the node");
+        const auto invoices = user.run({"usage", "--format", "csv", "--data-dir", "stays"});
+        VERIFY_HAS(invoices.err, "these figures lack the node");
+        QCOMPARE(invoices.status, 1);
+        QCOMPARE(user.run({"usage", "--partial", "--data-dir", "stays"}).status, 0);
     }
 
     void undoABadChange() {

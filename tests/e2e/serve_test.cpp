@@ -1,6 +1,10 @@
 #include "tests/e2e/program.h"
 #include "tests/support/test_main.h"
 
+#include <sys/socket.h>
+#include <sys/un.h>
+#include <unistd.h>
+
 #include <csignal>
 
 namespace penstock::test {
@@ -40,6 +44,33 @@ private slots:
         user.write("policy.toml", allowing(50'000));
         engine.signal(SIGHUP);
         QTRY_VERIFY_WITH_TIMEOUT(engine.get().find("X-RateLimit-Limit: 50000\r\n") != std::string::npos, 30'000);
+    }
+
+    void systemdIsToldOnceThePortsAnswer() {
+        User user;
+        sockaddr_un address{.sun_family = AF_UNIX};
+        user.path("notify").string().copy(address.sun_path, sizeof address.sun_path - 1);
+        const int listener = socket(AF_UNIX, SOCK_DGRAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+        const auto closeListener = qScopeGuard([&] { close(listener); });
+        QCOMPARE(bind(listener, reinterpret_cast<const sockaddr*>(&address), sizeof address), 0);
+        user.environment.insert("NOTIFY_SOCKET", address.sun_path);
+        std::array<char, 64> heard{};
+
+        QCOMPARE(user.run({"serve", "--policy", "absent.toml"}).status, 2);
+        QCOMPARE(recv(listener, heard.data(), heard.size() - 1, 0), -1);
+        const auto engine = user.serve();
+        QTRY_VERIFY_WITH_TIMEOUT(recv(listener, heard.data(), heard.size() - 1, MSG_PEEK) > 0, 30'000);
+        QCOMPARE(heard.data(), "READY=1");
+    }
+
+    void rootLeavesNoFilesInAnotherUsersFolder() {
+        if (geteuid() != 0)
+            QSKIP("Only root can write in another user's folder");
+        const User user;
+        std::filesystem::create_directory(user.path("theirs"));
+        QCOMPARE(chown(user.path("theirs").c_str(), 65534, 65534), 0);
+        VERIFY_HAS(user.run({"keys", "list", "--data-dir", "theirs"}).err, "sudo -u");
+        QVERIFY(std::filesystem::is_empty(user.path("theirs")));
     }
 
     void optionsComeFromTheEnvironment() {
