@@ -17,19 +17,26 @@ install(TARGETS penstock)
 install(FILES ${generated}/penstock.1.gz DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 install(FILES ${generated}/penstock DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
 install(FILES resources/linux/penstock.service DESTINATION lib/systemd/system)
-set(settings_folder /etc/default) # where the unit looks, whatever the prefix
+set(settings_folder /etc) # where the unit and logrotate look, whatever the prefix
 install(FILES resources/linux/penstock.default RENAME penstock
-  DESTINATION ${settings_folder} PERMISSIONS OWNER_READ OWNER_WRITE)
+  DESTINATION ${settings_folder}/default PERMISSIONS OWNER_READ OWNER_WRITE)
+install(FILES resources/linux/penstock.logrotate RENAME penstock DESTINATION ${settings_folder}/logrotate.d)
 set(manual_folder ${CMAKE_INSTALL_DATADIR}/doc/penstock)
-install(FILES README.md CHANGELOG.md DESTINATION ${manual_folder})
-install(FILES LICENSE RENAME copyright DESTINATION ${manual_folder})
+install(FILES README.md CHANGELOG.md CONTRIBUTING.md DESTINATION ${manual_folder})
 install(DIRECTORY docs DESTINATION ${manual_folder})
 install(DIRECTORY resources/policies resources/prometheus resources/recipes resources/scenarios
   DESTINATION ${manual_folder}/resources)
 
 if(TARGET penstock-console)
+  add_custom_command(OUTPUT ${generated}/penstock-console.1.gz
+    COMMAND gzip -9 --no-name < ${PROJECT_SOURCE_DIR}/resources/linux/penstock-console.1
+      > ${generated}/penstock-console.1.gz
+    DEPENDS resources/linux/penstock-console.1)
+  add_custom_target(console_manual ALL DEPENDS ${generated}/penstock-console.1.gz)
+
   set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME console)
   install(TARGETS penstock-console)
+  install(FILES ${generated}/penstock-console.1.gz DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
   install(FILES resources/linux/penstock-console.desktop DESTINATION ${CMAKE_INSTALL_DATADIR}/applications)
   install(FILES resources/icons/penstock.svg DESTINATION ${CMAKE_INSTALL_DATADIR}/icons/hicolor/scalable/apps)
 endif()
