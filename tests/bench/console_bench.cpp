@@ -150,6 +150,7 @@ public:
         for (const char* page : {"Policy", "Lab", "Usage", "Activity", "Live"})
             watch(page, [this, page] { console_.click(page); });
         watch("a change of theme", [this] { console_.trigger("Dark"); });
+        watch("Policy, restyled", [this] { console_.click("Policy"); });
     }
 
     /// CPU time a request drifts with the machine by more than the console adds. The share of the engine's time that is

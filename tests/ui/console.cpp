@@ -1,5 +1,6 @@
 #include "tests/ui/console.h"
 
+#include "ui/models/transfers.h"
 #include "ui/widgets/chart.h"
 #include "ui/widgets/table.h"
 

@@ -20,7 +20,7 @@ class DeploymentTest : public QObject {
                                       .listed = false});
         console.waitForWords("Enforcing");
         console.trigger("Host one here…");
-        console.click("Redis, TLS, timeouts, access log");
+        console.click("Redis, TLS, access log, threads");
     }
 
 private slots:
@@ -83,22 +83,42 @@ private slots:
         makeCertificate(console.path("own").toStdString());
         hostAndOpenSettings(console);
         console.type("--access-log", console.path("access.log"));
+        console.choose("--threads", "1");
         console.type("--admin-tls-cert", console.path("own.crt"));
         console.type("--admin-tls-key", console.path("own.key"));
         console.click("Restart");
         console.waitForNoDialog();
         console.waitForWords("Enforcing");
+        QCOMPARE(console.window().host().options().threads, 1U);
+        QCOMPARE(ui::withRememberedSettings({}).threads, 1U);
         QVERIFY(console.window().host().hosted()->adminUrl.starts_with("https:"));
         fetch(console.window().host().hosted()->gateUrl, "GET", "/v1/whoami");
         waitUntil("the log's line", [&] { return console.read("access.log").contains("/v1/whoami"); });
 
         console.trigger("Host one here…");
-        console.click("Redis, TLS, timeouts, access log");
+        console.click("Redis, TLS, access log, threads");
         console.type("--tls-cert", console.path("own.crt"));
         console.type("--tls-key", console.path("own.key"));
         console.click("Restart");
         console.waitForNoDialog();
         console.waitForWords("https://127.0.0.1");
+        console.click("Keys");
+        console.click("Send a request…");
+        console.click("Send");
+        console.waitForWords("200 OK");
+    }
+
+    void aRequestToAnUnknownCertificateWaitsForTrust() {
+        const QTemporaryDir folder;
+        const auto files = makeCertificate(folder.filePath("gate").toStdString());
+        TestEngine engine({.tlsCert = files.certificate, .tlsKey = files.key});
+        Console console(engine, ui::PageId::Keys);
+        console.click("Send a request…");
+        console.click("Send");
+        console.waitForWords("could not be verified");
+        QCOMPARE(textAt(engine.get("/v1/stats"), "/totals/admitted"), "0");
+        console.click("Trust it and send");
+        console.waitForWords("200 OK");
     }
 
     void aDialogThatGrowsKeepsItsButtonsOnTheScreen() {
@@ -109,7 +129,7 @@ private slots:
         const int bottom = dialog.screen()->availableGeometry().bottom();
         const int folded = dialog.height();
         dialog.move(dialog.x(), bottom - folded - 40);
-        console.click("Redis, TLS, timeouts, access log");
+        console.click("Redis, TLS, access log, threads");
         waitUntil("it to grow", [&] { return dialog.height() > folded + 40; });
         waitUntil("it to move up", [&] { return dialog.geometry().bottom() <= bottom; });
     }
@@ -145,6 +165,29 @@ private slots:
         console.click("Export the rest");
         console.pickFile(console.path("usage.csv"));
         QVERIFY(console.read("usage.csv").contains("Acme,3,"));
+    }
+
+    void aNodeThatGoesMissingJustBeforeAnExportStopsIt() {
+        const RedisProcess redis;
+        redis.call({"ACL", "SETUSER", "second", "on", ">secret", "~*", "&*", "+@all"});
+        const TestEngine first({.redis = redis.patientUrl()});
+        const TestEngine second({.redis = std::string(redis.patientUrl()).insert(8, "second:secret@")});
+        Console console(first);
+        console.waitForWords("2 nodes · store healthy");
+        console.click("Usage");
+        console.trigger("By account…");
+        redis.call({"ACL", "DELUSER", "second"});
+        console.pickFile(console.path("usage.csv"));
+        console.waitForWords("Nothing was saved");
+        QVERIFY(!QFile::exists(console.path("usage.csv")));
+    }
+
+    void aProgramsOwnRoutesAreNotTakenForTheSample() {
+        const TestEngine engine({.routes = [](QHttpServer&) {}});
+        Console console(engine);
+        console.waitForWords("own routes");
+        console.click("Start demo traffic");
+        console.waitForWords("reach its routes");
     }
 
     void aLiveRunAsksBeforeItReachesAnUpstream() {

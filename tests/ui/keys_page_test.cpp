@@ -60,6 +60,23 @@ private slots:
         QCOMPARE(console.find<QLineEdit>("name").text(), "Acme");
     }
 
+    void aDeletedKeyIsImportedAgainOnlyIfAsked() {
+        TestEngine engine;
+        const char* const csv = "name,tier,secret\nAcme,pro,acme-7f3a9c51d2e84b60\n";
+        QVERIFY(
+            engine.send({.method = "POST", .path = "/v1/keys/import", .body = csv, .contentType = "text/csv"}).ok());
+        engine.call("DELETE", "/v1/keys/" + textAt(engine.get("/v1/keys"), "/items/0/id"));
+        Console console(engine, ui::PageId::Keys);
+        console.click("Import…");
+        console.pickFile(console.write("keys.csv", csv));
+        console.waitForWords("1 deleted key");
+        console.click("recreate_deleted");
+        console.waitForWords("1 new key");
+        console.click("Import");
+        console.waitForWords("Imported");
+        QCOMPARE(engine.ping("acme-7f3a9c51d2e84b60").limit(), 1000);
+    }
+
     void aKeyIsEditedAndRotated() {
         TestEngine engine;
         const auto key = engine.createKey("Acme", "free");

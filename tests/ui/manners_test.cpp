@@ -142,6 +142,23 @@ private slots:
         QCOMPARE(console.find<ui::Table>("Key list").horizontalHeader()->sortIndicatorSection(), 3);
     }
 
+    void aPageThatWasOutOfSightTakesUpANewTheme() {
+        const TestEngine engine;
+        Console console(engine, ui::PageId::Keys);
+        const auto lightness = [&] {
+            const QImage picture = console.window().grab().toImage();
+            return picture.pixelColor(picture.width() - 60, picture.height() - 40).lightness();
+        };
+        console.trigger("Light");
+        QVERIFY(lightness() > 200);
+        console.click("Activity");
+        console.trigger("Dark");
+        QVERIFY(lightness() < 64);
+        console.click("Keys");
+        QVERIFY(lightness() < 64);
+        console.trigger("Light");
+    }
+
     void namesShowAsTypedAndTheWindowStaysSmall() {
         TestEngine engine;
         Console console(engine);

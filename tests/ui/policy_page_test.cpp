@@ -68,6 +68,52 @@ private slots:
         console.waitForWords("Observing");
     }
 
+    void aTierInForceIsRenamedWithItsAccountsAndNetworks() {
+        TestEngine engine;
+        engine.call("PUT", "/v1/policy", R"({"networks": [{"range": "127.0.0.0/8", "tier": "pro"}], "tiers": {
+            "anonymous": {"limits": []}, "pro": {"limits": [{"requests": 50, "per": "1h"}]}}})");
+        const auto key = engine.createKey("Acme", "pro");
+        engine.admitted(8, key.secret);
+        Console console(engine, ui::PageId::Policy);
+        QVERIFY(!console.find<QWidget>("Rename…").isEnabled());
+        console.clickRow("Tiers", "pro");
+        console.click("Rename…");
+        console.type("name", "Anonymous");
+        console.click("Rename");
+        console.waitForWords("already");
+        console.type("name", "business");
+        console.click("Rename");
+        console.waitForWords("The tier pro is now business.");
+        QCOMPARE(textAt(engine.get("/v1/keys/" + key.id), "/tier"), "business");
+        QCOMPARE(textAt(engine.get("/v1/policy"), "/networks/0/tier"), "business");
+        QVERIFY(!engine.get("/v1/policy").at("tiers").as_object().contains("pro"));
+        QCOMPARE(engine.ping(key.secret).remaining(), 41);
+    }
+
+    void aTierOfTheDraftIsRenamedThere() {
+        TestEngine engine;
+        Console console(engine, ui::PageId::Policy);
+        console.click("Add tier");
+        console.type("name", "ofice");
+        console.click("Add");
+        console.click("Networks");
+        console.click("Add network");
+        console.type("range", "127.0.0.0/8");
+        console.choose("tier", "ofice");
+        console.click("Tiers");
+        console.click("Rename…");
+        console.type("name", "office");
+        console.click("Rename");
+        console.clickRow("Tiers", "pro");
+        console.click("Rename…");
+        console.type("name", "business");
+        console.click("Rename");
+        console.waitForWords("discard your other edits");
+        console.click("Cancel");
+        apply(console);
+        QCOMPARE(textAt(engine.get("/v1/policy"), "/networks/0/tier"), "office");
+    }
+
     void aTierInUseIsNotRemoved() {
         TestEngine engine;
         engine.createKey("Acme", "pro");

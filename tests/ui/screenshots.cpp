@@ -166,6 +166,9 @@ private:
     void policyPages() {
         console_.click("Policy");
         console_.clickRow("Tiers", "pro");
+        console_.click("Rename…");
+        take("rename");
+        console_.click("Cancel");
         console_.type("requests", "many");
         take("policy-fault");
         console_.click("TOML");
@@ -227,6 +230,8 @@ private:
         take("engine");
         console_.click("Host one here…");
         take("host");
+        console_.click("Redis, TLS, access log, threads");
+        take("host-unfolded");
         console_.click("Cancel");
         console_.click("Policy");
         engine_.setTier("pro", 2000);

@@ -62,6 +62,12 @@ private slots:
         QVERIFY(!keys.canFetchMore({}));
         keys.setFilters({{"search", "KEY 124"}});
         QTRY_COMPARE_WITH_TIMEOUT(keys.rowCount(), 10, 30'000);
+
+        keys.setFilters({{"search", ""}});
+        QTRY_COMPARE_WITH_TIMEOUT(keys.rowCount(), 100, 30'000);
+        keys.sort(0, Qt::DescendingOrder);
+        QTRY_COMPARE_WITH_TIMEOUT(keys.rowCount(), 250, 30'000);
+        QCOMPARE(keys.index(0, 0).data(), "key 1249");
     }
 
     void everyListPassesTheModelTester() {

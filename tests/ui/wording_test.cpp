@@ -32,9 +32,10 @@ private slots:
     }
 
     void anExpiryIsADurationOrADate() {
-        QCOMPARE(expiryTime("30d", now_), "2030-02-01T14:05:00Z");
-        QCOMPARE(expiryTime("2031-05-06", now_), "2031-05-06T00:00:00Z");
-        QCOMPARE(expiryTime(typedExpiry(now_), now_), "2030-01-02T14:05:00Z");
+        QVERIFY(expiryTime("30d", now_) == "2030-02-01T14:05:00Z");
+        QVERIFY(expiryTime("2031-05-06", now_) == "2031-05-06T00:00:00Z");
+        QVERIFY(expiryTime(typedExpiry(now_), now_) == "2030-01-02T14:05:00Z");
+        QVERIFY(expiryTime("Never", now_).is_null() && expiryTime("", now_).is_null());
         QVERIFY_THROWS_EXCEPTION(InvalidInput, expiryTime("01/02/2031", now_));
     }
 

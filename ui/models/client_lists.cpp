@@ -42,7 +42,7 @@ ClientList::ClientList(Session& session, const LiveSeries& series) : Listing(ses
 }
 
 void ClientList::sort(int column, Qt::SortOrder order) {
-    Listing::sort(column, order);
+    TableModel::sort(column, order); // NOLINT(bugprone-parent-virtual-call): a page of the leaders is enough.
     setFilters({{"sort", headerData(column, Qt::Horizontal, Qt::DisplayRole) == rateTitle ? "busiest" : "refused"}});
 }
 

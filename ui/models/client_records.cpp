@@ -1,5 +1,6 @@
 #include "ui/models/client_records.h"
 
+#include "core/client/wording.h"
 #include "ui/models/format.h"
 
 #include <algorithm>
@@ -103,19 +104,7 @@ RefusalRecord RefusalRecord::from(Json json) {
 }
 
 QString RefusalRecord::reason() const {
-    static const QHash<QString, QString> reasons{
-        {"BANNED", "Banned by a penalty"},
-        {"BLOCKED", "Banned by hand"},
-        {"TOO_MANY_IN_FLIGHT", "Too many requests at once"},
-        {"COST_EXCEEDS_LIMIT", "The route costs more than a limit holds"},
-        {"KEY_REQUIRED", "No known key"},
-        {"KEY_DISABLED", "Its key is disabled"},
-        {"KEY_EXPIRED", "Its key has expired"},
-        {"STORE_UNAVAILABLE", "The shared store was away"},
-    };
-    if (shadow)
-        return "Would be over the limit " + limit;
-    return reasons.value(code, limit.isEmpty() ? code : "Over the limit " + limit);
+    return qs(refusalReason(code.toStdString(), limit.toStdString(), shadow));
 }
 
 BanRecord BanRecord::from(Json json) {

@@ -86,11 +86,13 @@ void EngineHost::replaceEngine(std::optional<EngineOptions> options) {
         } catch (const std::exception& error) {
             failure = {std::nullopt, {{.message = error.what()}}};
         }
-        return [this, engine, failure] {
+        return [this, options, engine, failure] {
             engine_ = engine;
             failure_ = failure;
-            if (engine_)
+            if (engine_) {
                 session_.attach(endpointOf(engine_->access()));
+                session_.setGateCertificate(options->tlsCert);
+            }
             emit settled();
         };
     });

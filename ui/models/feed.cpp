@@ -29,11 +29,14 @@ void Feed::refresh() {
 void Feed::receive(const AdminReply& reply) {
     if (reply.status == 0)
         return; // The session reports a lost connection, once for all feeds.
-    missingNodes_ = Json(reply.json)["missing_nodes"].asTyped();
+    missingNodes_.clear();
+    for (const std::string& node : reply.missingNodes)
+        missingNodes_ << qs(node);
+    const QString missing = missingNodes_.join(", ");
     // The window shows the engine's notices above every page.
-    const bool worthSaying = !missingNodes_.isEmpty() && session_.status().notices.filter(missingNodes_).isEmpty();
+    const bool worthSaying = !missing.isEmpty() && session_.status().notices.filter(missing).isEmpty();
     const QString problem = !reply.ok()   ? problemOf(reply)
-                            : worthSaying ? "These figures lack the part of " + missingNodes_ + '.'
+                            : worthSaying ? "These figures lack the part of " + missing + '.'
                                           : QString();
     if (std::exchange(problem_, problem) != problem)
         emit problemChanged(problem);

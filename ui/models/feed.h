@@ -18,7 +18,7 @@ public:
     /// Asks now if it is active, and drops the answer to any earlier question.
     void refresh();
     /// The nodes whose part the last answer lacked.
-    const QString& missingNodes() const { return missingNodes_; }
+    const QStringList& missingNodes() const { return missingNodes_; }
 
 signals:
     /// The engine refused the request, or gave only some nodes' figures. Empty once that is over.
@@ -35,7 +35,7 @@ private:
     QElapsedTimer sinceAsked_;
     AdminCall call_;
     QString problem_;
-    QString missingNodes_;
+    QStringList missingNodes_;
 };
 
 } // namespace penstock::ui

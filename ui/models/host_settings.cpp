@@ -75,6 +75,7 @@ QVariantMap hostSettingsOf(const EngineOptions& options) {
     settings["--on-store-error"] = QString(options.onStoreError == OnStoreError::Allow  ? "allow"
                                            : options.onStoreError == OnStoreError::Deny ? "deny"
                                                                                         : "");
+    settings["--threads"] = options.threads ? QString::number(options.threads) : QString();
     return settings;
 }
 
@@ -89,6 +90,7 @@ EngineOptions withHostSettings(EngineOptions options, const QVariantMap& setting
     if (redis.password.isEmpty() && !redis.rest.isEmpty())
         redis.password = QString::fromLatin1(QUrl::toPercentEncoding(setting(redisPasswordSetting)));
     options.redis = redis.text().toStdString();
+    options.threads = setting("--threads").toUInt();
     const QString onStoreError = setting("--on-store-error");
     options.onStoreError = onStoreError == "allow"  ? OnStoreError::Allow
                            : onStoreError == "deny" ? OnStoreError::Deny

@@ -1,11 +1,11 @@
 #pragma once
 
-#include "core/client/admin_client.h"
 #include "core/traffic/progress.h"
 
 #include <QThread>
 
 #include <atomic>
+#include <memory>
 
 namespace penstock::ui {
 
@@ -41,12 +41,5 @@ private:
     std::atomic<bool> cancelled_ = false;
     std::atomic<double> progress_ = 0;
 };
-
-/// For a Job's work: waits for the answer, and throws AdminError unless it is ok(), or Cancelled.
-AdminReply await(AdminClient& client, const AdminRequest& request, const Progress& progress = {});
-
-/// Replaces the file whole or not at all. Throws std::runtime_error, naming it, if it cannot.
-enum class Readers { Anyone, OwnerOnly };
-void saveFile(const QString& path, std::string_view bytes, Readers readers = Readers::Anyone);
 
 } // namespace penstock::ui

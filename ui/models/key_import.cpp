@@ -6,6 +6,7 @@
 #include "core/policy/text.h"
 #include "ui/models/format.h"
 #include "ui/models/json.h"
+#include "ui/models/transfers.h"
 
 namespace penstock::ui {
 namespace {
@@ -57,18 +58,21 @@ QString ImportReport::summary() const {
 
 Job::Work importKeys(AdminEndpoint endpoint, ImportOrder order, std::function<void(const ImportReport&)> done) {
     return [=](const Progress& progress) -> Job::Finish {
-        PendingImport pending(readFile(order.file.toStdString(), maxKeyCsvBytes), order.dryRun);
-        pending.request().patience = std::chrono::minutes(10);
+        const auto pending =
+            std::make_shared<PendingImport>(readFile(order.file.toStdString(), maxKeyCsvBytes), order.dryRun);
+        pending->request().patience = std::chrono::minutes(10);
         if (!order.dates.isEmpty())
-            pending.request().query.emplace_back("dates", order.dates.toStdString());
+            pending->request().query.emplace_back("dates", order.dates.toStdString());
+        if (order.recreateDeleted)
+            pending->request().query.emplace_back("recreate_deleted", "true");
         AdminClient client(endpoint);
         ImportReport report;
         try {
             const auto call = [&](const AdminRequest& request) {
                 return await(client, request, order.dryRun ? progress : Progress());
             };
-            report = importReportOf(pending.send(call).json);
-            pending.finish();
+            report = importReportOf(pending->send(call).json);
+            report.finish = [pending] { pending->finish(); };
         } catch (const AdminError& error) {
             if (error.reply().faults.empty())
                 throw;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/client/admin_client.h"
 #include "ui/models/job.h"
 #include "ui/models/table_model.h"
 
@@ -28,6 +29,8 @@ struct ImportReport {
     QList<ImportRow> rows;  ///< The bad first, and a thousand at most of each kind.
     qint64 secrets = 0;     ///< That the import made,
     std::string secretsCsv; ///< and which it will not tell again.
+    /// Call it once they are saved or given up. Until then, importing the file again recovers them.
+    std::function<void()> finish = [] {};
 
     QString summary() const;
 };
@@ -35,6 +38,7 @@ struct ImportReport {
 struct ImportOrder {
     QString file;
     QString dates; ///< "day-first", "month-first" or empty.
+    bool recreateDeleted = false;
     bool dryRun = true;
 };
 

@@ -1,7 +1,6 @@
 #include "ui/models/key_lists.h"
 
-#include "core/policy/loose_time.h"
-#include "core/policy/text.h"
+#include "core/client/wording.h"
 #include "ui/models/client_lists.h"
 #include "ui/models/format.h"
 #include "ui/models/live_series.h"
@@ -104,14 +103,10 @@ JsonObject patchBetween(const JsonObject& before, const JsonObject& after) {
     return patch;
 }
 
-QString expiryTime(const QString& typed, const QDateTime& now) {
-    if (const auto duration = parseDuration(typed == "now" ? "0s" : typed.toStdString()))
-        return now.toUTC().addSecs(*duration / 1s).toString(Qt::ISODate);
-    const auto time = readLooseTime(typed.toStdString()).certain();
-    if (!time)
-        throw InvalidInput("expires_at", "write a duration such as 30d or a date such as 2030-01-31, not " +
-                                             inQuotes(typed.toStdString()));
-    return qs(formatTime(*time));
+boost::json::value expiryTime(const QString& typed, const QDateTime& now) {
+    const WallTime from{std::chrono::seconds(now.toSecsSinceEpoch())};
+    const auto time = typed.isEmpty() ? std::nullopt : readExpiry(typed.toStdString(), from, "expires_at");
+    return time ? boost::json::value(formatTime(*time)) : nullptr;
 }
 
 QString typedExpiry(const QDateTime& time) {

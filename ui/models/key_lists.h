@@ -46,9 +46,8 @@ public:
 /// The PATCH that turns `before` into `after`: what differs, and null for what is gone.
 JsonObject patchBetween(const JsonObject& before, const JsonObject& after);
 
-/// As RFC 3339, what a user typed for an expiry: a duration from `now`, or a date in UTC, with or without a time.
-/// Throws InvalidInput for anything else.
-QString expiryTime(const QString& typed, const QDateTime& now);
+/// What a user typed for an expiry, as the admin API takes it. Throws InvalidInput if readExpiry() does.
+boost::json::value expiryTime(const QString& typed, const QDateTime& now);
 /// What expiryTime() reads back.
 QString typedExpiry(const QDateTime& time);
 

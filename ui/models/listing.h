@@ -14,7 +14,7 @@ public:
     Listing(Session& session, std::string path, std::chrono::seconds interval)
         : session_(session), path_(std::move(path)),
           feed_(
-              session, [this] { return request(std::clamp(this->rowCount(), pageSize, mostRefreshed)); },
+              session, [this] { return request(std::clamp(this->rowCount(), leastRows_, mostRefreshed)); },
               [this](const AdminReply& reply) { receiveStart(reply.json); }) {
         feed_.setInterval(interval);
         QObject::connect(&session, &Session::outdated, this, [this] { mustRestart_ = true; });
@@ -32,6 +32,14 @@ public:
         nextPage_.cancel();
         this->setMore({});
         feed_.refresh();
+    }
+
+    /// The engine keeps its own order, so this also loads as many rows as one request can bring.
+    void sort(int column, Qt::SortOrder order) override {
+        TableModel::sort(column, order);
+        leastRows_ = column < 0 ? pageSize : mostRefreshed;
+        if (this->canFetchMore({}) && this->rowCount() < leastRows_)
+            feed_.refresh();
     }
 
 private:
@@ -76,6 +84,7 @@ private:
     std::string path_;
     QMap<std::string, QString> filters_;
     boost::json::value summary_;
+    int leastRows_ = pageSize;
     bool mustRestart_ = true;
     AdminCall nextPage_;
     Feed feed_;

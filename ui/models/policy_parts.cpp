@@ -75,6 +75,16 @@ void PolicyParts::add(JsonObject value, const QString& name) {
     draft_.replace(documentAfter([&](auto& parts) { parts.append({name, std::move(value)}); }));
 }
 
+void PolicyParts::renameTier(int row, const QString& name) {
+    const QString former = entries().value(row).first;
+    JsonObject document = documentAfter([&](auto& parts) { parts[row].first = name; });
+    if (auto* networks = document.if_contains("networks"); networks && networks->is_array())
+        for (auto& network : networks->get_array())
+            if (Json(network)["tier"].text() == former)
+                network.get_object()["tier"] = jsonText(name);
+    draft_.replace(std::move(document));
+}
+
 void PolicyParts::remove(int row) {
     draft_.replace(documentAfter([&](auto& parts) { parts.removeAt(row); }));
 }

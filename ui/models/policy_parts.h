@@ -25,6 +25,8 @@ public:
     void setValue(int row, JsonObject value);
     /// Only a tier has a name.
     void add(JsonObject value, const QString& name = {});
+    /// Its networks follow it.
+    void renameTier(int row, const QString& name);
     void remove(int row);
     void swapWithPrevious(int row);
 

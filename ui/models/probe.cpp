@@ -2,8 +2,10 @@
 
 #include "ui/models/format.h"
 
+#include <QFile>
 #include <QNetworkProxy>
 #include <QNetworkReply>
+#include <QSslConfiguration>
 
 namespace penstock::ui {
 namespace {
@@ -22,9 +24,19 @@ Probe::Answer answerOf(QNetworkReply& reply) {
             text + '\n' + QString::fromUtf8(reply.read(mostBodyShown))};
 }
 
+Probe::Answer doubtOf(const QSslCertificate& certificate, const QList<QSslError>& errors) {
+    QString text;
+    for (const QSslError& error : errors)
+        text += sentence(error.errorString()) + '\n';
+    text += "\nIts SHA-256 fingerprint:\n" + certificate.digest(QCryptographicHash::Sha256).toHex(':').toUpper();
+    return {0, "Not sent", text, certificate};
+}
+
 } // namespace
 
-Probe::Probe() {
+Probe::Probe(const std::filesystem::path& ownCertificate) {
+    if (QFile file(ownCertificate); !ownCertificate.empty() && file.open(QFile::ReadOnly))
+        trust(QSslCertificate(&file));
     // The key must go to the gate and nowhere else.
     network_.setProxy(QNetworkProxy::NoProxy);
     network_.setRedirectPolicy(QNetworkRequest::ManualRedirectPolicy);
@@ -44,6 +56,14 @@ void Probe::send(const QString& method, const QString& url, const QString& secre
         reply->deleteLater();
         emit answered(answerOf(*reply));
     };
+    connect(reply, &QNetworkReply::sslErrors, this, [this, reply](const QList<QSslError>& errors) {
+        const QSslCertificate certificate = reply->sslConfiguration().peerCertificate();
+        if (!certificate.isNull() && trusted_.contains(certificate))
+            return reply->ignoreSslErrors();
+        reply->disconnect(this);
+        reply->deleteLater();
+        emit answered(doubtOf(certificate, errors));
+    });
     connect(reply, &QNetworkReply::finished, this, report);
     connect(reply, &QNetworkReply::readyRead, this, [reply, report] {
         if (reply->bytesAvailable() >= mostBodyShown)

@@ -1,6 +1,10 @@
 #pragma once
 
 #include <QNetworkAccessManager>
+#include <QSslCertificate>
+
+#include <filesystem>
+#include <optional>
 
 namespace penstock::ui {
 
@@ -9,12 +13,17 @@ class Probe : public QObject {
     Q_OBJECT
 public:
     struct Answer {
-        int status = 0;   ///< 0 if none came.
-        QString headline; ///< "429 Too Many Requests", or why none came.
-        QString text;     ///< The headers, and the start of the body.
+        int status = 0;                         ///< 0 if none came.
+        QString headline;                       ///< "429 Too Many Requests", or why none came.
+        QString text;                           ///< The headers, and the start of the body.
+        std::optional<QSslCertificate> doubted; ///< The server's, if that is why nothing was sent.
     };
 
-    Probe();
+    /// `ownCertificate` names a file with one to trust(), or is empty.
+    explicit Probe(const std::filesystem::path& ownCertificate);
+
+    /// Whoever signed it, and whatever it names.
+    void trust(const QSslCertificate& certificate) { trusted_.append(certificate); }
 
     /// With an empty secret it sends no key.
     void send(const QString& method, const QString& url, const QString& secret);
@@ -23,6 +32,7 @@ signals:
     void answered(const Answer& answer);
 
 private:
+    QList<QSslCertificate> trusted_;
     QNetworkAccessManager network_;
 };
 

@@ -56,7 +56,7 @@ EngineStatus EngineStatus::from(Json json) {
 
 QString EngineStatus::backend() const {
     if (backendKind == "hosted")
-        return "Sample API";
+        return hostsSample() ? "Sample API" : "Its program's own routes";
     return backendKind == "forward-auth" ? "Answers " + backendTarget : backendTarget;
 }
 
@@ -70,6 +70,7 @@ Session::Session() {
 void Session::attach(const AdminEndpoint& endpoint, Locator locate) {
     client_ = std::make_unique<AdminClient>(endpoint);
     locate_ = std::move(locate);
+    gateCertificate_.clear();
     status_ = {};
     enter(State::Connecting);
     askStatus();

@@ -51,6 +51,9 @@ struct EngineStatus {
     static EngineStatus from(Json json);
     /// "Sample API", or the upstream.
     QString backend() const;
+    bool hostsSample() const { return backendKind == "hosted" && backendTarget.isEmpty(); }
+    /// Whether what the gate admits reaches someone's real API.
+    bool reachesRealApi() const { return backendKind != "forward-auth" && !hostsSample(); }
 };
 
 /// The console's line to one engine. It notices when that is lost, and keeps trying until it is back.
@@ -80,6 +83,10 @@ public:
     /// `path` on the gate, as this machine would reach it.
     QString gateUrl(const QString& path) const;
 
+    /// The file of the gate's certificate, while the engine is this process's own. Attaching again forgets it.
+    const std::filesystem::path& gateCertificate() const { return gateCertificate_; }
+    void setGateCertificate(std::filesystem::path file) { gateCertificate_ = std::move(file); }
+
     /// As AdminClient::send().
     AdminCall send(const AdminRequest& request, QObject* context, ReplyHandler done);
     /// The same, and has everything on show read again if it succeeds.
@@ -100,6 +107,7 @@ private:
 
     std::unique_ptr<AdminClient> client_;
     Locator locate_;
+    std::filesystem::path gateCertificate_;
     State state_ = State::Detached;
     QString problem_;
     EngineStatus status_;

@@ -4,20 +4,72 @@
 #include "ui/models/session.h"
 
 #include <QDir>
+#include <QEventLoop>
+#include <QSaveFile>
 #include <QScopeGuard>
+#include <QTimer>
 
 namespace penstock::ui {
 namespace {
 
 constexpr std::chrono::minutes downloadPatience(10);
 
+/// `write` need not check its writes: QSaveFile remembers a failure.
+void replaceFile(const QString& path, Readers readers, const std::function<void(QIODevice&)>& write) {
+    QSaveFile file(path);
+    const bool open = file.open(QIODevice::WriteOnly) &&
+                      (readers == Readers::Anyone || file.setPermissions(QSaveFile::ReadOwner | QSaveFile::WriteOwner));
+    if (open)
+        write(file);
+    if (!open || !file.commit())
+        throw std::runtime_error(QString("Could not save %1: %2.").arg(path, file.errorString()).toStdString());
+}
+
+AdminRequest writingTo(QIODevice& file, AdminRequest request) {
+    request.patience = downloadPatience;
+    request.sink = [&file](std::string_view bytes) { file.write(bytes.data(), std::ssize(bytes)); };
+    return request;
+}
+
 } // namespace
 
-Job::Work download(AdminEndpoint endpoint, AdminRequest request, QString path, Job::Finish done) {
-    request.patience = downloadPatience;
+AdminReply await(AdminClient& client, const AdminRequest& request, const Progress& progress) {
+    QEventLoop loop;
+    std::optional<AdminReply> answer;
+    AdminCall call = client.send(request, &loop, [&](const AdminReply& reply) {
+        answer = reply;
+        loop.quit();
+    });
+    QTimer watch;
+    QObject::connect(&watch, &QTimer::timeout, &loop, [&] {
+        if (progress && !progress(0))
+            loop.quit();
+    });
+    watch.start(50);
+    loop.exec();
+    if (!answer) {
+        call.cancel();
+        throw Cancelled();
+    }
+    if (!answer->ok())
+        throw AdminError(std::move(*answer));
+    return std::move(*answer);
+}
+
+void saveFile(const QString& path, std::string_view bytes, Readers readers) {
+    replaceFile(path, readers, [&](QIODevice& file) { file.write(bytes.data(), std::ssize(bytes)); });
+}
+
+Job::Work download(AdminEndpoint endpoint, AdminRequest request, QString path, QStringList excusedNodes,
+                   Job::Finish done) {
     return [=](const Progress& progress) {
         AdminClient client(endpoint);
-        saveFile(path, await(client, request, progress).body);
+        replaceFile(path, Readers::Anyone, [&](QIODevice& file) {
+            const AdminReply reply = await(client, writingTo(file, request), progress);
+            for (const std::string& node : reply.missingNodes)
+                if (!excusedNodes.contains(qs(node)))
+                    throw std::runtime_error("Nothing was saved, since the file would lack the part of " + node + '.');
+        });
         return done;
     };
 }
@@ -29,10 +81,10 @@ Job::Work backUp(AdminEndpoint endpoint, QString folder, Job::Finish done) {
         auto removeHalfBackup = qScopeGuard([&] { QDir(folder).removeRecursively(); });
         AdminClient client(endpoint);
         const AdminReply index = await(client, {.path = "/v1/backup"}, progress);
-        for (const Json& file : Json(index.json)["files"].items()) {
-            const AdminRequest request{.path = pathOf("/v1/backup", file.text()), .patience = downloadPatience};
-            saveFile(QDir(folder).filePath(QFileInfo(file.text()).fileName()), await(client, request, progress).body,
-                     Readers::OwnerOnly);
+        for (const Json& name : Json(index.json)["files"].items()) {
+            const AdminRequest request{.path = pathOf("/v1/backup", name.text())};
+            replaceFile(QDir(folder).filePath(QFileInfo(name.text()).fileName()), Readers::OwnerOnly,
+                        [&](QIODevice& file) { await(client, writingTo(file, request), progress); });
         }
         removeHalfBackup.dismiss();
         return done;

@@ -1,13 +1,21 @@
 #pragma once
 
+#include "core/client/admin_client.h"
 #include "ui/models/job.h"
 
 /// A Job's work that talks to the engine. Each calls `done` on the UI thread.
 namespace penstock::ui {
 
-/// Saves the answer's body.
-Job::Work download(AdminEndpoint endpoint, AdminRequest request, QString path, Job::Finish done);
+/// For a Job's work: waits for the answer, and throws AdminError unless it is ok(), or Cancelled.
+AdminReply await(AdminClient& client, const AdminRequest& request, const Progress& progress = {});
 
+enum class Readers { Anyone, OwnerOnly };
+/// Replaces the file whole or not at all. Throws std::runtime_error, naming it, if it cannot.
+void saveFile(const QString& path, std::string_view bytes, Readers readers = Readers::Anyone);
+
+/// Saves the answer's body, unless it lacks the part of a node that is not one of `excusedNodes`.
+Job::Work download(AdminEndpoint endpoint, AdminRequest request, QString path, QStringList excusedNodes,
+                   Job::Finish done);
 /// Makes `folder`, which must be new, a data folder with a copy of the engine's.
 Job::Work backUp(AdminEndpoint endpoint, QString folder, Job::Finish done);
 

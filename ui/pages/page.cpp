@@ -3,34 +3,13 @@
 #include "ui/models/transfers.h"
 #include "ui/widgets/dialogs.h"
 #include "ui/widgets/job_strip.h"
-
-#include <QEvent>
-#include <QSettings>
-#include <QSplitter>
+#include "ui/widgets/theme.h"
 
 namespace penstock::ui {
-namespace {
-
-class ShownWatcher : public QObject {
-public:
-    ShownWatcher(QWidget* widget, std::function<void(bool)> follow) : QObject(widget), follow_(std::move(follow)) {
-        widget->installEventFilter(this);
-    }
-
-private:
-    bool eventFilter(QObject*, QEvent* event) override {
-        if (event->type() == QEvent::Show || event->type() == QEvent::Hide)
-            follow_(event->type() == QEvent::Show);
-        return false;
-    }
-
-    std::function<void(bool)> follow_;
-};
-
-} // namespace
 
 Page::Page(Workspace& workspace, const QString& title) : workspace_(workspace), title_(title), banner_(new Banner) {
     setObjectName(title);
+    followTheme(this);
     connect(&job_, &Job::failed, this, [this](const QString& problem) { banner_->tell(Tone::Bad, problem); });
 }
 
@@ -61,9 +40,10 @@ void Page::change(const AdminRequest& request, const QString& success) {
     });
 }
 
-void Page::saveAnswer(const QString& title, const QString& fileName, const AdminRequest& request) {
-    chooseSavePath(this, title, fileName, [this, request](const QString& path) {
-        job_.start("Saving", download(session().endpoint(), request, path, tellSaved(path)));
+void Page::saveAnswer(const QString& title, const QString& fileName, const AdminRequest& request,
+                      const QStringList& excusedNodes) {
+    chooseSavePath(this, title, fileName, [this, request, excusedNodes](const QString& path) {
+        job_.start("Saving", download(session().endpoint(), request, path, excusedNodes, tellSaved(path)));
     });
 }
 
@@ -83,25 +63,6 @@ void Page::saveBytes(const QString& title, const QString& fileName, std::functio
 
 Job::Finish Page::tellSaved(const QString& path) {
     return [this, path] { banner_->tell(Tone::Good, "Saved " + path); };
-}
-
-void onShownChanged(QWidget* widget, std::function<void(bool)> follow) {
-    new ShownWatcher(widget, std::move(follow));
-}
-
-QSplitter* splitter(const QString& name, Qt::Orientation orientation, QWidget* first, QWidget* second, int growing,
-                    int size) {
-    auto* made = new QSplitter(orientation);
-    const QString setting = "splitters/" + name;
-    made->addWidget(first);
-    made->addWidget(second);
-    made->setChildrenCollapsible(false);
-    made->setHandleWidth(12);
-    made->setStretchFactor(growing, 1);
-    made->setSizes(growing == 0 ? QList{1, size} : QList{size, 1});
-    made->restoreState(QSettings().value(setting).toByteArray());
-    QObject::connect(made, &QSplitter::splitterMoved, made, [=] { QSettings().setValue(setting, made->saveState()); });
-    return made;
 }
 
 } // namespace penstock::ui

@@ -4,8 +4,6 @@
 #include "ui/models/workspace.h"
 #include "ui/widgets/notices.h"
 
-class QSplitter;
-
 namespace penstock::ui {
 
 /// A title with controls beside it, a banner, a strip for long work, and a body.
@@ -23,8 +21,9 @@ public:
     void feedWhileShown(Feed& feed, QWidget* widget);
     /// Sends a change, and says in the banner how it went.
     void change(const AdminRequest& request, const QString& success);
-    /// Asks where, then saves the answer's body there.
-    void saveAnswer(const QString& title, const QString& fileName, const AdminRequest& request);
+    /// Asks where, then saves the answer's body there, as download() does.
+    void saveAnswer(const QString& title, const QString& fileName, const AdminRequest& request,
+                    const QStringList& excusedNodes = {});
     /// Asks where, then saves what `bytes` gives, which it calls on another thread. Calls `saved` if that works.
     void saveBytes(
         const QString& title, const QString& fileName, std::function<std::string()> bytes,
@@ -41,13 +40,5 @@ private:
     Banner* banner_;
     Job job_;
 };
-
-/// Calls `follow` each time that the widget comes into view or leaves it.
-void onShownChanged(QWidget* widget, std::function<void(bool shown)> follow);
-
-/// Two widgets and a handle between them, whose place is remembered under `name`. Only the `growing` one, 0 or 1,
-/// takes spare room; the other starts at `size`.
-QSplitter* splitter(const QString& name, Qt::Orientation orientation, QWidget* first, QWidget* second, int growing,
-                    int size);
 
 } // namespace penstock::ui

@@ -7,12 +7,13 @@
 #include <QFormLayout>
 #include <QLineEdit>
 #include <QSettings>
+#include <QThread>
 
 namespace penstock::ui {
 namespace {
 
 void addFoldedHostFields(Form& form) {
-    form.foldRest("Redis, TLS, timeouts, access log");
+    form.foldRest("Redis, TLS, access log, threads");
     form.addText("--redis", "Share limits through Redis", "redis://HOST:PORT", 3);
     form.addText(redisPasswordSetting, "Its password", "Never saved", 2)->setEchoMode(QLineEdit::Password);
     form.addChoice("--on-store-error", "While it is away",
@@ -30,7 +31,11 @@ void addFoldedHostFields(Form& form) {
     for (const char* name : {"--upstream-ca", "--upstream-connect-timeout", "--upstream-timeout"})
         form.showOnlyIf(name, [](Json typed) { return bool(typed["--upstream"]); });
     form.newLine();
-    form.addText("--access-log", "Write an access log to", "None");
+    form.addText("--access-log", "Write an access log to", "None", 3);
+    QList<Form::Choice> threads{{"One a core", nullptr}};
+    for (int count = 1; count <= QThread::idealThreadCount(); ++count)
+        threads.append({QString::number(count), jsonText(QString::number(count))});
+    form.addChoice("--threads", "Gate threads", threads);
 }
 
 void addHostFields(Form& form) {
@@ -127,11 +132,7 @@ void askToHost(QWidget* parent, EngineHost& host) {
         if (faults.empty())
             return dialog->accept();
         start->setEnabled(true);
-        const Faults homeless = form->showFaults(faults);
-        if (homeless.empty())
-            dialog->banner().clear();
-        else
-            dialog->banner().state(Tone::Bad, faultLines(homeless));
+        dialog->showFaults(*form, faults);
     };
     onClick(start, [dialog, form, start, settled, &host] {
         QVariantMap settings;

@@ -61,10 +61,13 @@ MainWindow::MainWindow() {
                                       new LabPage(workspace_), new UsagePage(workspace_), new ActivityPage(workspace_)})
         pages_->addWidget(page);
     screens_ = new QStackedWidget;
-    screens_->addWidget(new StartScreen(workspace_.session, host_));
+    auto* start = new StartScreen(workspace_.session, host_);
+    auto* strip = new StatusStrip(workspace_);
+    for (QWidget* part : std::initializer_list<QWidget*>{menuBar(), sidebar_, strip, connectionBox_, start})
+        followTheme(part);
+    screens_->addWidget(start);
     screens_->addWidget(pages_);
-    setCentralWidget(
-        boxed(row({sidebar_, {column({new StatusStrip(workspace_), connectionBox_, {screens_, 1}}, 0), 1}}, 0)));
+    setCentralWidget(boxed(row({sidebar_, {column({strip, connectionBox_, {screens_, 1}}, 0), 1}}, 0)));
     centralWidget()->setFocus();
     addEngineMenu();
     addViewMenu();

@@ -7,7 +7,6 @@
 #include <QComboBox>
 #include <QLineEdit>
 #include <QPainter>
-#include <QScrollArea>
 #include <QStyle>
 #include <QStyledItemDelegate>
 #include <QTimer>
@@ -22,20 +21,6 @@ void styleLabel(QLabel* label, TextStyle style) {
     label->setProperty("look", names[static_cast<int>(style)]);
     if (style == TextStyle::Badge)
         label->setSizePolicy(QSizePolicy::Fixed, QSizePolicy::Fixed);
-}
-
-QBoxLayout* lineUp(QBoxLayout* box, std::initializer_list<Part> parts, int spacing) {
-    box->setContentsMargins({});
-    box->setSpacing(spacing);
-    for (const Part& part : parts) {
-        if (const auto* widget = std::get_if<QWidget*>(&part.item))
-            box->addWidget(*widget, part.stretch);
-        else if (const auto* layout = std::get_if<QLayout*>(&part.item))
-            box->addLayout(*layout, part.stretch);
-        else
-            box->addStretch(part.stretch);
-    }
-    return box;
 }
 
 /// Scrolling a long form must not change the choices that pass under the pointer.
@@ -161,56 +146,6 @@ QLineEdit* searchBox(const QString& prompt, std::function<void(const QString&)> 
     QObject::connect(pause, &QTimer::timeout, box,
                      [box, search = std::move(search)] { search(box->text().trimmed()); });
     return box;
-}
-
-QBoxLayout* row(std::initializer_list<Part> parts, int spacing) {
-    return lineUp(new QHBoxLayout, parts, spacing);
-}
-
-QBoxLayout* column(std::initializer_list<Part> parts, int spacing) {
-    return lineUp(new QVBoxLayout, parts, spacing);
-}
-
-QLayout* padded(QLayout* layout, int horizontal, int vertical) {
-    layout->setContentsMargins(horizontal, vertical, horizontal, vertical);
-    return layout;
-}
-
-QWidget* boxed(QLayout* layout) {
-    auto* box = new QWidget;
-    box->setLayout(layout);
-    return box;
-}
-
-QScrollArea* scrolling(QLayout* layout) {
-    auto* area = new QScrollArea;
-    area->setWidget(boxed(layout));
-    area->setWidgetResizable(true);
-    area->setFocusPolicy(Qt::NoFocus);
-    area->widget()->setAutoFillBackground(false);
-    return area;
-}
-
-QFrame* card(QLayout* layout) {
-    auto* frame = new QFrame;
-    frame->setProperty("look", "card");
-    frame->setLayout(layout);
-    return frame;
-}
-
-QFrame* titledCard(std::initializer_list<Part> header, QWidget* body) {
-    QBoxLayout* top = row(header);
-    top->addStrut(30);
-    QBoxLayout* parts = column({padded(top, 14, 8), {body, 1}}, 0);
-    parts->setContentsMargins(0, 0, 0, 6); // Keeps a square body off the round corners.
-    return card(parts);
-}
-
-QFrame* divider() {
-    auto* line = new QFrame;
-    line->setProperty("look", "divider");
-    line->setFixedHeight(1);
-    return line;
 }
 
 Segmented::Segmented(const QString& name, const QStringList& choices) : buttons_(new QButtonGroup(this)) {

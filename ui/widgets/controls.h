@@ -1,19 +1,16 @@
 #pragma once
 
 #include "ui/models/ink.h"
+#include "ui/widgets/layout.h"
 
-#include <QBoxLayout>
-#include <QFrame>
 #include <QLabel>
 #include <QPushButton>
 
 #include <functional>
-#include <variant>
 
 class QButtonGroup;
 class QComboBox;
 class QLineEdit;
-class QScrollArea;
 
 /// The small parts that every page is made of. resources/console.qss gives them their looks.
 namespace penstock::ui {
@@ -55,27 +52,6 @@ void setMenu(QPushButton* button, QMenu* menu);
 QComboBox* comboBox();
 /// Calls `search` when typing pauses.
 QLineEdit* searchBox(const QString& prompt, std::function<void(const QString&)> search);
-
-struct Stretch {};
-/// A widget or layout, and its share of spare room.
-struct Part {
-    Part(QWidget* widget, int stretch = 0) : item(widget), stretch(stretch) {}
-    Part(QLayout* layout, int stretch = 0) : item(layout), stretch(stretch) {}
-    Part(Stretch) : item(Stretch()), stretch(1) {}
-
-    std::variant<QWidget*, QLayout*, Stretch> item;
-    int stretch;
-};
-QBoxLayout* row(std::initializer_list<Part> parts, int spacing = 8);
-QBoxLayout* column(std::initializer_list<Part> parts, int spacing = 12);
-QLayout* padded(QLayout* layout, int horizontal, int vertical);
-QWidget* boxed(QLayout* layout);
-QScrollArea* scrolling(QLayout* layout);
-/// A raised surface around `layout`.
-QFrame* card(QLayout* layout);
-/// A card whose `body` reaches its edges, under a line of heading and controls.
-QFrame* titledCard(std::initializer_list<Part> header, QWidget* body);
-QFrame* divider();
 
 /// A row of buttons of which one is chosen.
 class Segmented : public QFrame {

@@ -1,6 +1,7 @@
 #include "ui/widgets/dialogs.h"
 
 #include "ui/widgets/tab_order.h"
+#include "ui/widgets/theme.h"
 
 #include <QFileDialog>
 #include <QLineEdit>
@@ -15,6 +16,7 @@ constexpr int dialogMargin = 22;
 QFileDialog* fileDialog(QWidget* parent, const QString& title) {
     auto* dialog = new QFileDialog(parent, title);
     dialog->setAttribute(Qt::WA_DeleteOnClose);
+    followTheme(dialog);
     return dialog;
 }
 
@@ -25,6 +27,7 @@ Dialog::Dialog(QWidget* parent, const QString& title, int width)
       buttons_(row({Stretch()})) {
     setAttribute(Qt::WA_DeleteOnClose);
     setWindowTitle(title);
+    followTheme(this);
     auto* heading = new ElidedLabel(TextStyle::Heading);
     heading->setText(title);
     body_->setAlignment(Qt::AlignTop);
@@ -50,6 +53,14 @@ QPushButton* Dialog::addButton(const QString& text, ButtonStyle style, std::func
 
 QPushButton* Dialog::addCancel(const QString& text) {
     return addButton(text, ButtonStyle::Normal, [this] { reject(); });
+}
+
+void Dialog::showFaults(Form& form, const Faults& faults) {
+    const Faults homeless = form.showFaults(faults);
+    if (homeless.empty())
+        banner().clear();
+    else
+        banner().state(Tone::Bad, faultLines(homeless));
 }
 
 bool Dialog::event(QEvent* event) {
@@ -104,7 +115,7 @@ FormDialog::FormDialog(QWidget* parent, const QString& title, const QString& int
         add(paragraph(intro, TextStyle::Muted));
     add(form_);
     addCancel();
-    submit_ = addButton(action, ButtonStyle::Primary, [this] { showFaults({}); });
+    submit_ = addButton(action, ButtonStyle::Primary, [this] { showFaults(*form_, {}); });
 }
 
 void FormDialog::onSubmit(std::function<void(const JsonObject&)> submit) {
@@ -119,7 +130,7 @@ void FormDialog::whenSubmitted(std::function<void()> act) {
         try {
             act();
         } catch (const InvalidInput& invalid) {
-            showFaults(invalid.faults());
+            showFaults(*form_, invalid.faults());
         }
     });
 }
@@ -133,20 +144,12 @@ void FormDialog::submitTo(Session& session, std::function<AdminRequest(JsonObjec
                 dialog->accept();
             } else if (dialog) {
                 dialog->submit_->setEnabled(true);
-                dialog->showFaults(faultsOf(reply));
+                dialog->showFaults(dialog->form(), faultsOf(reply));
             }
             if (reply.ok() && done)
                 done(reply);
         });
     });
-}
-
-void FormDialog::showFaults(const Faults& faults) {
-    const Faults homeless = form_->showFaults(faults);
-    if (homeless.empty())
-        banner().clear();
-    else
-        banner().state(Tone::Bad, faultLines(homeless));
 }
 
 void confirm(QWidget* parent, const QString& question, const QString& consequence, const QString& action,

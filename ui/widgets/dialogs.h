@@ -20,6 +20,8 @@ public:
     /// To the right of those before it. Enter presses the primary one.
     QPushButton* addButton(const QString& text, ButtonStyle style, std::function<void()> act);
     QPushButton* addCancel(const QString& text = "Cancel");
+    /// Beside the form's fields, and those that belong to none in the banner.
+    void showFaults(Form& form, const Faults& faults);
 
 private:
     bool event(QEvent* event) override;
@@ -44,7 +46,6 @@ public:
     void onSubmit(std::function<void(const JsonObject&)> submit);
     /// Sends the request, and closes if the engine accepts it. `done` runs even if the user has closed it by then.
     void submitTo(Session& session, std::function<AdminRequest(JsonObject)> request, ReplyHandler done = {});
-    void showFaults(const Faults& faults);
 
 private:
     void whenSubmitted(std::function<void()> act);

@@ -1,5 +1,6 @@
 #include "ui/widgets/table.h"
 
+#include "ui/models/format.h"
 #include "ui/widgets/cell_delegate.h"
 
 #include <QHeaderView>
@@ -36,6 +37,7 @@ Table::Table(const QString& name, TableModel& model, const QString& emptyGlyph)
     viewport()->setLayout(column({empty_}));
     // Not in the viewport, whose children scroll with the rows.
     setLayout(padded(column({Stretch(), row({Stretch(), partial_, Stretch()})}), 0, 8));
+    partial_->setObjectName("partial");
     connect(&model, &TableModel::refreshed, this, &Table::followRows);
     connect(header, &QHeaderView::sortIndicatorChanged, this, &Table::followRows);
     followRows();
@@ -44,8 +46,8 @@ Table::Table(const QString& name, TableModel& model, const QString& emptyGlyph)
 void Table::followRows() {
     empty_->setVisible(model_.rowCount() == 0);
     const bool partial = horizontalHeader()->sortIndicatorSection() >= 0 && model_.canFetchMore({});
-    showText(partial_,
-             partial ? QString("Sorted among the %1 rows loaded. Scroll for more.").arg(model_.rowCount()) : QString());
+    const QString warning = "Only the " + wholeNumber(model_.rowCount()) + " rows loaded are sorted. Scroll for more.";
+    showText(partial_, partial ? warning : QString());
 }
 
 QStringList Table::selectedIds() const {

@@ -1,11 +1,14 @@
 #include "ui/widgets/theme.h"
 
+#include "ui/widgets/layout.h"
+
 #include <QApplication>
 #include <QFile>
 #include <QFontDatabase>
 #include <QIconEngine>
 #include <QPainter>
 #include <QPalette>
+#include <QPointer>
 #include <QSvgRenderer>
 
 #include <functional>
@@ -53,6 +56,8 @@ const Theme darkTheme{
 };
 
 const Theme* currentTheme = &lightTheme;
+QString currentSheet;
+constexpr const char* themedProperty = "themed";
 
 QPalette paletteOf(const Theme& colors) {
     QPalette palette(colors.surface, colors.window);
@@ -98,6 +103,11 @@ QString styleSheetOf(const Theme& colors) {
     for (const auto& [name, color] : tokens)
         sheet.replace("$(" + name + ")", color.name(QColor::HexArgb));
     return sheet;
+}
+
+void restyle(QWidget* widget) {
+    if (widget->styleSheet() != currentSheet)
+        widget->setStyleSheet(currentSheet);
 }
 
 class GlyphEngine : public QIconEngine {
@@ -151,7 +161,7 @@ void applyTheme(Scheme scheme) {
     static const bool desktopIsDark = QApplication::palette().window().color().lightness() < 128;
     currentTheme = scheme == Scheme::Dark || (scheme == Scheme::System && desktopIsDark) ? &darkTheme : &lightTheme;
 
-    if (qApp->styleSheet().isEmpty()) {
+    if (currentSheet.isEmpty()) {
         loadConsoleResources();
         QApplication::setStyle("Fusion");
         QFont font = QApplication::font();
@@ -159,10 +169,24 @@ void applyTheme(Scheme scheme) {
         font.setPixelSize(13);
         QApplication::setFont(font);
     }
-    // Replacing one sheet with another restyles each widget once for each of its ancestors.
-    qApp->setStyleSheet({});
+    currentSheet = styleSheetOf(theme());
     QApplication::setPalette(paletteOf(theme()));
-    qApp->setStyleSheet(styleSheetOf(theme()));
+    QList<QPointer<QWidget>> shown; // Restyling one widget may destroy others.
+    for (QWidget* widget : QApplication::allWidgets())
+        if (widget->isVisible() && widget->property(themedProperty).toBool())
+            shown.append(widget);
+    for (const auto& widget : std::as_const(shown))
+        if (widget)
+            restyle(widget);
+}
+
+void followTheme(QWidget* widget) {
+    widget->setProperty(themedProperty, true);
+    restyle(widget);
+    onShownChanged(widget, [widget](bool shown) {
+        if (shown)
+            restyle(widget);
+    });
 }
 
 QFont smallFont() {

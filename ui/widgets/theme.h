@@ -6,6 +6,8 @@
 #include <QFont>
 #include <QIcon>
 
+class QWidget;
+
 namespace penstock::ui {
 
 enum class Scheme { System, Light, Dark };
@@ -22,8 +24,10 @@ struct Theme {
 };
 
 const Theme& theme();
-/// Styles the whole application. Each widget then gets a StyleChange event.
 void applyTheme(Scheme scheme);
+/// Styles the widget and all that is in it, each of which then gets a StyleChange event. One that is out of sight takes
+/// up a new theme only as it comes into view, since restyling every page at once would stall the window.
+void followTheme(QWidget* widget);
 
 QFont smallFont();
 QFont strongFont(QFont font);

@@ -1,6 +1,7 @@
 #include "ui/pages/keys/import_dialog.h"
 
 #include "ui/models/format.h"
+#include "ui/models/transfers.h"
 #include "ui/widgets/job_strip.h"
 #include "ui/widgets/table.h"
 
@@ -19,6 +20,7 @@ ImportDialog::ImportDialog(QWidget* parent, Session& session, const QString& fil
     options_->addChoice(
         "dates", "A date such as 01/02/2030 is",
         {{"Settled by the file's other dates", nullptr}, {"1 February", "day-first"}, {"2 January", "month-first"}});
+    options_->addFlag("recreate_deleted", "Add deleted keys again");
     options_->setFixedWidth(280);
     add(jobStrip(job_));
     add(card(padded(column({table}), 0, 6)));
@@ -46,7 +48,8 @@ void ImportDialog::run(bool dryRun) {
     options_->setEnabled(false);
     const boost::json::value options = options_->value();
     job_.start(dryRun ? "Checking the file" : "Importing, which cannot be stopped",
-               importKeys(session_.endpoint(), {file_, Json(options)["dates"].text(), dryRun},
+               importKeys(session_.endpoint(),
+                          {file_, Json(options)["dates"].text(), Json(options)["recreate_deleted"].flag(), dryRun},
                           [this, dryRun](const ImportReport& report) { showReport(report, dryRun); }));
 }
 
@@ -61,8 +64,11 @@ void ImportDialog::showReport(const ImportReport& report, bool dryRun) {
         spent->hide();
     close_->setText("Close");
     close_->setAccessibleName("Close");
-    if (report.secrets == 0)
+    if (report.secrets == 0) {
+        report.finish();
         return banner().state(Tone::Good, "Imported " + report.summary());
+    }
+    finishImport_ = report.finish;
     unsavedSecrets_ = report.secretsCsv;
     save_->show();
     banner().state(Tone::Warning, "Imported " + report.summary() + " Save the " + countOf(report.secrets, "secret") +
@@ -75,6 +81,7 @@ void ImportDialog::saveSecrets() {
             saveFile(path, secrets, Readers::OwnerOnly);
             return [this, path] {
                 unsavedSecrets_.clear();
+                finishImport_();
                 save_->hide();
                 banner().state(Tone::Good, "The secrets are in " + path + ", which only you can read.");
             };
@@ -88,7 +95,10 @@ void ImportDialog::reject() {
     if (unsavedSecrets_.empty())
         return Dialog::reject();
     confirm(this, "Close without saving the secrets?", "Nobody could use the new keys until each is rotated.",
-            "Lose the secrets", [this] { Dialog::reject(); });
+            "Lose the secrets", [this] {
+                finishImport_();
+                Dialog::reject();
+            });
 }
 
 } // namespace penstock::ui

@@ -27,6 +27,7 @@ private:
     QPushButton* save_;
     bool importing_ = false;
     std::string unsavedSecrets_;
+    std::function<void()> finishImport_;
     Job job_;
 };
 

@@ -14,7 +14,7 @@ namespace penstock::ui {
 namespace {
 
 QString sampleUrl(const Session& session) {
-    return session.gateUrl(session.status().backendKind == "hosted" ? "/v1/whoami" : "/_penstock/quota");
+    return session.gateUrl(session.status().hostsSample() ? "/v1/whoami" : "/_penstock/quota");
 }
 
 void showSecret(Page& page, Json key) {
@@ -37,7 +37,7 @@ void addKeyDetails(Form& form) {
 
 JsonObject withExpiryTime(JsonObject typed, const Session& session) {
     if (auto* expiry = typed.if_contains("expires_at"); expiry && expiry->is_string())
-        *expiry = jsonText(expiryTime(Json(*expiry).text(), session.now()));
+        *expiry = expiryTime(Json(*expiry).text(), session.now());
     return typed;
 }
 
@@ -127,19 +127,28 @@ void sendRequest(Page& page, const QString& secret) {
     dialog->add(status);
     dialog->add(text);
 
-    auto* probe = new Probe;
+    auto* probe = new Probe(page.session().gateCertificate());
     probe->setParent(dialog);
-    QObject::connect(probe, &Probe::answered, dialog, [status, text](const Probe::Answer& answer) {
+    const auto send = [dialog, form, probe] {
+        const boost::json::value value = form->value();
+        const Json typed(value);
+        dialog->banner().clear();
+        probe->send(typed["method"].text(), typed["url"].text(), typed["secret"].text());
+    };
+    QObject::connect(probe, &Probe::answered, dialog, [=](const Probe::Answer& answer) {
         status->setText(answer.headline);
         setTone(status, answer.status > 0 && answer.status < 400 ? Tone::Good : Tone::Bad);
         text->setPlainText(answer.text);
+        const auto trustAndSend = [probe, send, certificate = answer.doubted] {
+            probe->trust(*certificate);
+            send();
+        };
+        if (answer.doubted)
+            dialog->banner().state(Tone::Warning, "The certificate could not be verified.",
+                                   {{"Trust it and send", trustAndSend}});
     });
     dialog->addCancel("Close");
-    dialog->addButton("Send", ButtonStyle::Primary, [form, probe] {
-        const boost::json::value value = form->value();
-        const Json typed(value);
-        probe->send(typed["method"].text(), typed["url"].text(), typed["secret"].text());
-    });
+    dialog->addButton("Send", ButtonStyle::Primary, send);
     dialog->open();
 }
 

@@ -179,8 +179,7 @@ void KeysPage::expireSelectedKeys() {
                                   {"now", "1d", "30d", "365d"});
     dialog->form().setValue({{"expires_at", "now"}});
     dialog->onSubmit([this](const boost::json::value& typed) {
-        const Json when = Json(typed)["expires_at"];
-        patchSelection(keys_, {{"expires_at", when ? jsonText(expiryTime(when.text(), session().now())) : nullptr}},
+        patchSelection(keys_, {{"expires_at", expiryTime(Json(typed)["expires_at"].text(), session().now())}},
                        "Set the expiry of");
     });
     dialog->open();

@@ -8,10 +8,12 @@ namespace penstock::ui {
 void startTraffic(QWidget* parent, Workspace& workspace, const Scenario& scenario) {
     const EngineStatus& status = workspace.session.status();
     const auto start = [&workspace, scenario] { workspace.traffic.start(scenario); };
-    if (status.backendKind != "proxy")
+    if (!status.reachesRealApi())
         return start();
-    confirm(parent, "Send simulated requests to your upstream?",
-            "Those that the gate admits reach " + status.backendTarget + '.', "Send them", start);
+    confirm(parent, "Send simulated requests to your API?",
+            "Those that the gate admits reach " +
+                (status.backendKind == "proxy" ? status.backendTarget : "its routes") + '.',
+            "Send them", start);
 }
 
 void startDemoTraffic(QWidget* parent, Workspace& workspace) {

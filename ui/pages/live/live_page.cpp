@@ -157,13 +157,13 @@ void LivePage::showWelcome() {
     stack_->setCurrentIndex(unused ? 0 : 1);
     start_->setVisible(!unused && !running);
     pause_->setEnabled(!unused);
-    const bool hosted = session().status().backendKind != "proxy";
+    const bool real = session().status().reachesRealApi();
     welcome_->setText(
         "No requests yet",
         QString("Send simulated clients through the gate and watch one of them hit its limit. %1\n\nOr call it "
                 "yourself: curl -i %2")
-            .arg(hosted ? "They use no real client's allowance." : "What is admitted reaches your upstream.",
-                 session().gateUrl(hosted ? "/v1/ping" : "/")));
+            .arg(real ? "What is admitted reaches your API." : "They use no real client's allowance.",
+                 session().gateUrl(real ? "/" : "/v1/ping")));
 }
 
 void LivePage::resizeEvent(QResizeEvent*) {

@@ -1,11 +1,10 @@
 #include "ui/pages/policy/parts_editor.h"
 
-#include "core/policy/policy_reader.h"
-#include "core/policy/text.h"
+#include "core/policy/document.h"
 #include "ui/models/format.h"
 #include "ui/pages/page.h"
 #include "ui/pages/policy/policy_forms.h"
-#include "ui/widgets/dialogs.h"
+#include "ui/pages/policy/tier_dialogs.h"
 #include "ui/widgets/table.h"
 
 #include <QHeaderView>
@@ -34,21 +33,12 @@ SectionWords wordsOf(Section section) {
             "Requests with no key are on the tier anonymous. A network puts an address range on another tier."};
 }
 
-/// Throws InvalidInput unless a tier could be added under that name.
-void checkNewTierName(const QString& name, Json tiers) {
-    for (const auto& tier : tiers.members())
-        if (tier.first.compare(name, Qt::CaseInsensitive) == 0)
-            throw InvalidInput("name", "there is a tier " + inQuotes(tier.first.toStdString()) + " already");
-    Document document(JsonObject{{"name", JsonObject{{"limits", boost::json::array()}}}});
-    readTier(name.toStdString(), document.root()["name"]);
-    document.throwFaults();
-}
-
 } // namespace
 
-PartsEditor::PartsEditor(PolicyDraft& draft, Section section)
-    : draft_(draft), parts_(new PolicyParts(draft, section)), title_(new ElidedLabel(TextStyle::Heading)),
-      sentence_(paragraph({}, TextStyle::Muted)), fault_(faultLabel()), formPlace_(column({})) {
+PartsEditor::PartsEditor(Page& page, Section section)
+    : page_(page), draft_(page.workspace().policy), parts_(new PolicyParts(draft_, section)),
+      title_(new ElidedLabel(TextStyle::Heading)), sentence_(paragraph({}, TextStyle::Muted)), fault_(faultLabel()),
+      formPlace_(column({})) {
     const SectionWords words = wordsOf(section);
     parts_->setParent(this);
     list_ = new Table(words.title, *parts_, "policy");
@@ -59,20 +49,24 @@ PartsEditor::PartsEditor(PolicyDraft& draft, Section section)
     up_ = onClick(glyphButton("chevron-up", "Match earlier"), [this] { move(-1); });
     down_ = onClick(glyphButton("chevron-down", "Match later"), [this] { move(1); });
     remove_ = onClick(button("Remove " + words.noun, ButtonStyle::Danger), [this] { parts_->remove(chosenRow()); });
+    rename_ = onClick(button("Rename…"), [this] {
+        askToRenameTier(page_, *parts_, chosenRow(), [this](const QString& name) { chooseTier(name); });
+    });
+    rename_->setHidden(section != Section::Tiers);
     up_->setHidden(section != Section::Routes);
     down_->setHidden(section != Section::Routes);
 
-    editor_ = titledCard({{title_, 1}, up_, down_, remove_},
+    editor_ = titledCard({{title_, 1}, up_, down_, rename_, remove_},
                          scrolling(padded(column({sentence_, fault_, formPlace_, Stretch()}), 14, 0)));
     QFrame* listCard = titledCard({label(words.title, TextStyle::Strong), Stretch(), add_}, list_);
     setLayout(row({splitter(words.title, Qt::Horizontal, listCard, editor_, 1, 330)}));
 
     connect(list_, &Table::selectedIdsChanged, this, &PartsEditor::showChosen);
-    connect(&draft, &Draft::replaced, this, [this] {
+    connect(&draft_, &Draft::replaced, this, [this] {
         choose(std::max(chosenRow(), 0));
         showChosen();
     });
-    connect(&draft, &Draft::changed, this, &PartsEditor::showState);
+    connect(&draft_, &Draft::changed, this, &PartsEditor::showState);
     showChosen();
 }
 
@@ -94,16 +88,11 @@ void PartsEditor::add() {
         parts_->add(parts_->section() == Section::Routes ? JsonObject() : JsonObject{{"tier", anonymousTier}});
         return choose(parts_->rowCount() - 1);
     }
-    auto* dialog =
-        new FormDialog(this, "Add a tier", "Clients see its name in a header. It cannot be renamed later.", "Add");
-    dialog->form().addText("name", "Name", "startup");
-    dialog->onSubmit([this](const boost::json::value& typed) {
-        const QString name = Json(typed)["name"].text();
-        checkNewTierName(name, draft_.document()["tiers"]);
-        parts_->add({{"limits", boost::json::array{JsonObject{{"requests", 100}, {"per", "1m"}}}}}, name);
-        choose(parts_->rowCount() - 1);
-    });
-    dialog->open();
+    askToAddTier(page_, *parts_, [this](const QString& name) { chooseTier(name); });
+}
+
+void PartsEditor::chooseTier(const QString& name) {
+    list_->select("tiers." + name);
 }
 
 void PartsEditor::move(int by) {
@@ -147,6 +136,7 @@ void PartsEditor::showState() {
     up_->setEnabled(editable_ && chosenRow() > 0);
     down_->setEnabled(editable_ && chosenRow() + 1 < parts_->rowCount());
     remove_->setEnabled(editable_ && path != memberPath("tiers", anonymousTier));
+    rename_->setEnabled(remove_->isEnabled());
 }
 
 } // namespace penstock::ui

@@ -5,24 +5,27 @@
 
 namespace penstock::ui {
 
+class Page;
 class Table;
 
 /// The draft's tiers, routes or networks: a list, and a form for the chosen one.
 class PartsEditor : public QWidget {
     Q_OBJECT
 public:
-    PartsEditor(PolicyDraft& draft, PolicyParts::Section section);
+    PartsEditor(Page& page, PolicyParts::Section section);
 
     void setEditable(bool editable);
 
 private:
     int chosenRow() const;
     void choose(int row);
+    void chooseTier(const QString& name);
     void add();
     void move(int by);
     void showChosen();
     void showState();
 
+    Page& page_;
     PolicyDraft& draft_;
     PolicyParts* parts_;
     Table* list_;
@@ -33,6 +36,7 @@ private:
     QPushButton* add_;
     QPushButton* up_;
     QPushButton* down_;
+    QPushButton* rename_;
     QPushButton* remove_;
     QBoxLayout* formPlace_;
     QWidget* editor_;

@@ -28,7 +28,7 @@ PolicyPage::PolicyPage(Workspace& workspace)
     revisions_->setParent(this);
     for (const auto section :
          {PolicyParts::Section::Tiers, PolicyParts::Section::Routes, PolicyParts::Section::Networks})
-        editors_.append(new PartsEditor(draft_, section));
+        editors_.append(new PartsEditor(*this, section));
     const Tabs tabs("Part of the policy", {{"Tiers", editors_[0]},
                                            {"Routes", editors_[1]},
                                            {"Networks", editors_[2]},
@@ -41,6 +41,8 @@ PolicyPage::PolicyPage(Workspace& workspace)
     arrange({chooser_, Stretch(), standing_, discard_, apply_}, column({notice_, {tabs.stack, 1}}));
 
     connect(&draft_, &Draft::changed, this, &PolicyPage::showState);
+    connect(&job(), &Job::started, this, &PolicyPage::showState);
+    connect(&job(), &Job::ended, this, &PolicyPage::showState);
     connect(&session(), &Session::beat, this, [this] {
         if (std::exchange(policyFile_, session().status().policyFile) != session().status().policyFile)
             showState();
@@ -102,7 +104,7 @@ void PolicyPage::openToml() {
 }
 
 void PolicyPage::showState() {
-    const bool writable = draft_.loaded() && policyFile_.isEmpty();
+    const bool writable = draft_.loaded() && policyFile_.isEmpty() && !job().running();
     for (PartsEditor* editor : std::as_const(editors_))
         editor->setEditable(writable && draft_.parses());
     general_->setEnabled(writable && draft_.parses());

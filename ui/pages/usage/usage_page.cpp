@@ -84,18 +84,19 @@ QPushButton* UsagePage::exportButton() {
         {"By account…", "account"}, {"By account and day…", "account,day"}, {"By key…", "key"}};
     for (const auto& form : forms) {
         menu->addAction(form.first, this, [this, by = form.second] {
-            const auto ask = [this, by] {
+            const QStringList missing = ledger_->accounts().feed().missingNodes();
+            const auto ask = [this, by, missing] {
                 const Days days = ledger_->days();
                 saveAnswer("Export usage",
                            "usage-" + days.first.toString(Qt::ISODate) + "-to-" + days.last.toString(Qt::ISODate) +
                                ".csv",
-                           ledger_->csvRequest(by));
+                           ledger_->csvRequest(by), missing);
             };
-            const QString missing = ledger_->accounts().feed().missingNodes();
             if (missing.isEmpty())
                 return ask();
             confirm(this, "Export only part of the usage?",
-                    "The file would lack what " + missing + " served, so invoices made from it may be too low.",
+                    "The file would lack what " + missing.join(", ") +
+                        " served, so invoices made from it may be too low.",
                     "Export the rest", ask);
         });
     }

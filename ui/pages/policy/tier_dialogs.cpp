@@ -1,0 +1,75 @@
+#include "ui/pages/policy/tier_dialogs.h"
+
+#include "core/policy/policy_reader.h"
+#include "core/policy/text.h"
+#include "ui/models/format.h"
+#include "ui/models/tier_rename.h"
+#include "ui/widgets/dialogs.h"
+
+namespace penstock::ui {
+namespace {
+
+/// Throws InvalidInput unless a tier could be added under that name.
+void checkNewTierName(const QString& name, Json tiers) {
+    for (const auto& tier : tiers.members())
+        if (tier.first.compare(name, Qt::CaseInsensitive) == 0)
+            throw InvalidInput("name", "there is a tier " + inQuotes(tier.first.toStdString()) + " already");
+    Document document(JsonObject{{"name", JsonObject{{"limits", boost::json::array()}}}});
+    readTier(name.toStdString(), document.root()["name"]);
+    document.throwFaults();
+}
+
+void renameInForce(Page& page, const QString& former, const QString& name, const TierNamed& done) {
+    const PolicyDraft& draft = page.workspace().policy;
+    if (draft.edited())
+        throw InvalidInput("", "apply or discard your other edits first");
+    const TierRename rename{draft.inForce(), draft.etagInForce(), former.toStdString(), name.toStdString()};
+    if (!draft.inForce().tier(rename.from))
+        throw InvalidInput("", "someone else has removed this tier");
+    if (!rename.halfDone())
+        checkNewTierName(name, draft.document()["tiers"]);
+    page.job().start("Renaming " + former, renameTier(page.session().endpoint(), rename, [=, &page] {
+                         page.banner().tell(Tone::Good, "The tier " + former + " is now " + name + '.');
+                         QObject::connect(
+                             &page.workspace().policy, &PolicyDraft::inForceChanged, &page, [=] { done(name); },
+                             Qt::SingleShotConnection);
+                         page.session().announceChange();
+                     }));
+}
+
+} // namespace
+
+void askToAddTier(Page& page, PolicyParts& tiers, TierNamed done) {
+    auto* dialog = new FormDialog(&page, "Add a tier", "Your API sees its name in a header.", "Add");
+    dialog->form().addText("name", "Name", "startup");
+    dialog->onSubmit([&page, &tiers, done = std::move(done)](const boost::json::value& typed) {
+        const QString name = Json(typed)["name"].text();
+        checkNewTierName(name, page.workspace().policy.document()["tiers"]);
+        tiers.add({{"limits", boost::json::array{JsonObject{{"requests", 100}, {"per", "1m"}}}}}, name);
+        done(name);
+    });
+    dialog->open();
+}
+
+void askToRenameTier(Page& page, PolicyParts& tiers, int row, TierNamed done) {
+    const QString id = tiers.idAt(row);
+    const QString former = tiers.find(id)->title;
+    const bool inForce = page.workspace().policy.tiersInForce().contains(former);
+    auto* dialog = new FormDialog(&page, "Rename the tier " + former,
+                                  inForce ? "This applies at once. Its accounts keep what they have used, their "
+                                            "penalties end, and your API sees the new name in X-Penstock-Tier."
+                                          : "",
+                                  "Rename");
+    dialog->form().addText("name", "New name", former);
+    dialog->onSubmit([=, &page, &tiers, done = std::move(done)](const boost::json::value& typed) {
+        const QString name = Json(typed)["name"].text();
+        if (inForce)
+            return renameInForce(page, former, name, done);
+        checkNewTierName(name, page.workspace().policy.document()["tiers"]);
+        tiers.renameTier(tiers.rowOf(id), name);
+        done(name);
+    });
+    dialog->open();
+}
+
+} // namespace penstock::ui
