@@ -7,8 +7,10 @@ import sys
 import cpu
 import growth
 import latency
+import limiter
+import rehearsal
 
-ROWS = cpu.ROWS | latency.ROWS | growth.ROWS
+ROWS = cpu.ROWS | latency.ROWS | growth.ROWS | limiter.ROWS | rehearsal.ROWS
 
 parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
 parser.add_argument("rows", nargs="*", metavar="ROW", help=", ".join(ROWS))

@@ -53,16 +53,17 @@ def shown(percentiles):
 
 def beside_nginx(flood, rate):
     def row():
-        waits = {}
-        for name in ("penstock", "nginx"):
-            with Stage() as stage:
-                server = START[name](stage, flood)
-                stage.launch(stage.wrk(f"http://127.0.0.1:{server.port}", flood.writes(seed=0), 10, 64))
-                time.sleep(0.5)
-                waits[name] = measure(server.port, 3, rate=rate)
-        ratio = waits["nginx"][1] / waits["penstock"][1]
-        each = ", ".join(f"{name} {shown(values)}" for name, values in waits.items())
-        return ratio >= 1, f"{ratio:.2f} x at the 99th percentile, target 1; µs at 50/99/99.9%: {each}"
+        rounds = {"penstock": [], "nginx": []}
+        for _ in range(3):
+            for name, waits in rounds.items():
+                with Stage() as stage:
+                    server = START[name](stage, flood)
+                    stage.launch(stage.wrk(f"http://127.0.0.1:{server.port}", flood.writes(seed=0), 6, 64))
+                    time.sleep(0.5)
+                    waits.append(measure(server.port, 3, rate=rate))
+        ratios = [theirs[1] / ours[1] for ours, theirs in zip(*rounds.values())]
+        each = ", ".join(f"{name} {shown(map(statistics.median, zip(*waits)))}" for name, waits in rounds.items())
+        return statistics.median(ratios) >= 1, f"{spread(ratios)} x at the 99th percentile, target 1; µs at 50/99/99.9%: {each}"
 
     return row
 
