@@ -17,6 +17,11 @@ function(penstock_defaults target)
     $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage -Wno-restrict -Wno-maybe-uninitialized>)
 endfunction()
 
+# For the code that every request runs. GCC would read two fields that were just written with one wide load, which stalls.
+function(penstock_hot_path target)
+  target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fno-tree-slp-vectorize>)
+endfunction()
+
 # penstock_library(NAME [MOC] SOURCES ... [PUBLIC ...] [PRIVATE ...]) defines penstock_NAME and Penstock::NAME.
 function(penstock_library name)
   cmake_parse_arguments(arg "MOC" "" "SOURCES;PUBLIC;PRIVATE" ${ARGN})

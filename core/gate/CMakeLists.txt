@@ -6,3 +6,4 @@ penstock_library(gate
     socket_address.cpp
   PUBLIC Penstock::limiter
   PRIVATE Penstock::stats Boost::url OpenSSL::SSL spdlog::spdlog)
+penstock_hot_path(penstock_gate)

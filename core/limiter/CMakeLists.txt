@@ -6,3 +6,4 @@ penstock_library(limiter
 
 # Unrolls the loops over a stack of limits.
 target_compile_options(penstock_limiter PRIVATE $<$<AND:$<CONFIG:Release>,$<CXX_COMPILER_ID:GNU>>:-O3>)
+penstock_hot_path(penstock_limiter)

@@ -41,8 +41,8 @@ public:
     };
 
     struct alignas(64) Shard {
-        std::mutex mutex;
         absl::flat_hash_set<Entry, EntryHash> entries;
+        std::mutex mutex; // After `entries`, the bytes that a lock touches share their cache line.
         std::vector<Entry> changed;
 
         void markChanged(const Entry& entry);

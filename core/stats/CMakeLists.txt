@@ -3,3 +3,4 @@ penstock_library(stats
     stats.cpp tally.cpp count_series.cpp activity_book.cpp client_charts.cpp refusal_log.cpp lifetime_counters.cpp
     prometheus.cpp stats_json.cpp
   PUBLIC Penstock::limiter)
+penstock_hot_path(penstock_stats)

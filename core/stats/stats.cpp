@@ -50,7 +50,7 @@ struct Stats::Books {
     const Limiter& limiter;
     std::mutex mutex;
     std::vector<TallyInbox*> inboxes;
-    WallSecond advancedTo;
+    std::atomic<WallSecond> advancedTo{};
 
     Counts totals;
     LifetimeCounters counters;
@@ -72,7 +72,7 @@ std::unique_lock<std::mutex> Stats::Books::open() {
 std::unique_lock<std::mutex> Stats::Books::open(Now now) {
     auto lock = open();
     const auto second = wholeSecond(now.wall);
-    if (std::exchange(advancedTo, second) == second)
+    if (advancedTo.exchange(second) == second)
         return lock;
 
     for (auto& [tier, series] : tiers)
@@ -164,7 +164,9 @@ void Stats::Recorder::record(const Claim& claim, const Decision& decision, Now n
 }
 
 void Stats::tick(Now now) {
-    books_->open(now);
+    // The fewer the batches, the more requests each line stands for.
+    if (books_->advancedTo.load() != wholeSecond(now.wall))
+        books_->open(now);
 }
 
 Counts Stats::totals() {

@@ -64,7 +64,7 @@ public:
         std::unique_ptr<TallyInbox> inbox_;
     };
 
-    /// Gathers from the recorders, samples quotas and drops what is old. Call it at least once a second.
+    /// Once in each second: gathers from the recorders, samples quotas and drops what is old. Call it more often.
     void tick(Now now);
 
     Counts totals();
