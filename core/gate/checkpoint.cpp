@@ -46,6 +46,7 @@ public:
 
     const std::shared_ptr<const Snapshot> snapshot;
     const Claim claim;
+    Question question;
 
 private:
     Exchange* exchange_;
@@ -76,6 +77,8 @@ public:
             return worker_->refuse(exchange, refusals::untrustedProxy);
         if (asked && !isSoundTarget(question.method, question.target))
             return worker_->refuse(exchange, refusals::malformed);
+        if (isTooAmbiguous(question.target))
+            return worker_->refuse(exchange, refusals::pathTooAmbiguous);
 
         const Identity identity = identify(exchange, *snapshot);
         if (path == gateHealthPath || path == gateQuotaPath)
@@ -85,11 +88,17 @@ public:
                                 ? snapshot->claimPreflight(identity)
                                 : snapshot->claim(identity, snapshot->match(question.method, question.target));
         if (auto decision = decider_->decideAtOnce(claim, loop_.now()))
-            return conclude(&exchange, *snapshot, claim, *decision);
+            return conclude(exchange, question, *snapshot, claim, *decision);
 
         const auto waiting = std::make_shared<WaitingRequest>(exchange, snapshot, claim);
+        waiting->question = backend_.questionIn(head).value_or(Question{head.method, head.target});
         decider_->decideLater(waiting->claim, loop_.now(), [this, waiting](Decision decision) {
-            conclude(waiting->resume(), *waiting->snapshot, waiting->claim, decision);
+            if (Exchange* asker = waiting->resume())
+                return conclude(*asker, waiting->question, *waiting->snapshot, waiting->claim, decision);
+            // The client has left, and the decision counts all the same.
+            Ticket ticket;
+            record(ticket, waiting->question, waiting->claim, decision);
+            ticket.close(clientLeftStatus, 0, loop_.now().instant);
         });
     }
 
@@ -130,30 +139,29 @@ private:
         return identity;
     }
 
-    /// `exchange` is null if the client left during the decision, which counts all the same.
-    void conclude(Exchange* exchange, const Snapshot& snapshot, const Claim& claim, Decision& decision) {
-        const Now now = loop_.now();
-        recorder_.record(claim, decision, now);
-        if (!exchange)
-            return;
+    void record(Ticket& ticket, Question question, const Claim& claim, const Decision& decision) {
+        recorder_.record(claim, decision, loop_.now());
+        if (log_ && !claim.identity.client.simulated)
+            log_->startLine(ticket, question, claim, decision, loop_.now());
+    }
 
-        const RequestHead& head = exchange->request();
+    void conclude(Exchange& exchange, Question question, const Snapshot& snapshot, const Claim& claim,
+                  Decision& decision) {
+        const RequestHead& head = exchange.request();
         const Identity& identity = claim.identity;
-        Ticket& ticket = exchange->ticket();
+        Ticket& ticket = exchange.ticket();
+        record(ticket, question, claim, decision);
         stampDecision(ticket, decision);
-        if (log_ && !identity.client.simulated)
-            log_->startLine(ticket, backend_.questionIn(head).value_or(Question{head.method, head.target}), claim,
-                            decision, now);
         if (!decision.admitted())
-            return worker_->refuse(*exchange, refusalFor(decision.verdict));
+            return worker_->refuse(exchange, refusalFor(decision.verdict));
         if (claim.preflight && ticket.allowsOriginForBackend)
-            return exchange->answer(204, {}, preflightGrant(head));
+            return exchange.answer(204, {}, preflightGrant(head));
 
         constexpr auto forwarding = fieldSet(FieldName::Forwarded, FieldName::ForwardedHost, FieldName::ForwardedProto);
-        const bool viaTrustedProxy = (head.kinds & forwarding) != 0 && isTrusted(snapshot, exchange->peer());
+        const bool viaTrustedProxy = (head.kinds & forwarding) != 0 && isTrusted(snapshot, exchange.peer());
         ticket.caller.emplace(Ticket::Caller{identity.client, identity.tier->name, identity.address, viaTrustedProxy});
         ticket.slot = std::move(decision.slot);
-        worker_->begin(*exchange);
+        worker_->begin(exchange);
     }
 
     void answerOwnPath(Exchange& exchange, const std::shared_ptr<const Snapshot>& snapshot, const Identity& identity,

@@ -11,8 +11,6 @@ namespace {
 
 /// An unwanted body up to this size is read and dropped, which keeps the connection.
 constexpr std::uint64_t maxSkippedBodyBytes = 64 << 10;
-/// As nginx logs a client that left before its answer.
-constexpr int clientLeftStatus = 499;
 
 std::string_view dateLine(WallTime now) {
     thread_local std::time_t shown = -1;

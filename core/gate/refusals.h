@@ -12,6 +12,8 @@ inline constexpr Refusal notFound{404, "NOT_FOUND", "No such route"};
 inline constexpr Refusal onlyGet{405, "METHOD_NOT_ALLOWED", "This path takes GET and HEAD"};
 inline constexpr Refusal bodyTooLarge{413, "BODY_TOO_LARGE", "The request body is too large"};
 inline constexpr Refusal targetTooLong{414, "TARGET_TOO_LONG", "The request target is too long"};
+inline constexpr Refusal pathTooAmbiguous{414, "TARGET_TOO_LONG",
+                                          "The path is too long for how many ways it can be read"};
 inline constexpr Refusal headTooLarge{431, "HEAD_TOO_LARGE", "The request has too many or too large header fields"};
 inline constexpr Refusal handlerFailed{500, "INTERNAL_ERROR", "The handler failed"};
 inline constexpr Refusal upstreamUnavailable{502, "UPSTREAM_UNAVAILABLE", "The upstream gave no valid answer"};

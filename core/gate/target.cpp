@@ -1,5 +1,6 @@
 #include "core/gate/target.h"
 
+#include "core/policy/path.h"
 #include "core/policy/text.h"
 
 #include <absl/strings/ascii.h>
@@ -56,10 +57,20 @@ Target::Target(std::string_view target) {
 bool isSoundTarget(std::string_view method, std::string_view target) {
     if (target == "*")
         return method == "OPTIONS";
-    const Target parts(target);
-    const bool knownForm = target.starts_with('/') || (!parts.authority.empty() && isSoundHost(parts.authority));
-    return knownForm && method != "CONNECT" && target.find('#') == std::string_view::npos &&
-           !hasEscapedControl(parts.path);
+    if (!target.starts_with('/'))
+        if (const auto authority = Target(target).authority; authority.empty() || !isSoundHost(authority))
+            return false;
+    const auto has = [&](char c) { return target.find(c) != std::string_view::npos; };
+    return method != "CONNECT" && !has('#') && !(has('%') && hasEscapedControl(Target(target).path));
+}
+
+bool isTooAmbiguous(std::string_view target) {
+    constexpr std::size_t mostBytesInAllReadings = 32 << 10;
+    constexpr std::size_t neverTooLong = 512;
+    if (target.size() <= neverTooLong)
+        return false;
+    const auto path = Target(target).path;
+    return isAmbiguous(path) && path.size() * readingCount(path) > mostBytesInAllReadings;
 }
 
 bool isSoundRequest(const RequestHead& head) {

@@ -15,6 +15,8 @@ struct Target {
 
 /// Whether it has one of the forms that a server takes, no fragment, and no escaped control character in its path.
 bool isSoundTarget(std::string_view method, std::string_view target);
+/// Whether to match it in each way that backends may read it would take more work than one request is worth.
+bool isTooAmbiguous(std::string_view target);
 /// Whether the target is sound, and the request leaves no doubt about its host or its key.
 bool isSoundRequest(const RequestHead& head);
 /// The host that the request is for; empty if an HTTP/1.0 client did not say.

@@ -7,6 +7,9 @@ namespace penstock {
 
 class AccessLogWriter;
 
+/// As nginx logs a client that left before its answer.
+inline constexpr int clientLeftStatus = 499;
+
 /// What the gate has attached to a request. On a server with no limiter it stays blank.
 struct Ticket {
     struct Caller {

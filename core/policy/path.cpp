@@ -2,6 +2,8 @@
 
 #include "core/policy/text.h"
 
+#include <absl/container/inlined_vector.h>
+
 #include <algorithm>
 #include <charconv>
 
@@ -84,7 +86,8 @@ bool moveSegment(std::string_view& path, unsigned quirks, std::string& reading) 
 
 std::string readWith(std::string_view path, unsigned quirks) {
     std::string reading;
-    std::vector<std::size_t> starts; // of the segments in `reading`
+    reading.reserve(path.size() + 1);
+    absl::InlinedVector<std::size_t, 32> starts; // of the segments in `reading`
     const auto dropSegment = [&] {
         reading.resize(starts.back());
         starts.pop_back();
@@ -112,6 +115,15 @@ std::string readWith(std::string_view path, unsigned quirks) {
 bool isDistinct(unsigned quirks) {
     return (quirks & ResolvesDots || !(quirks & (ResolvesEscapedDots | MergesSlashesFirst))) &&
            !(quirks & DecodesFirst && quirks & DecodesLast);
+}
+
+template <class Visit>
+void forEachQuirkSet(std::string_view path, Visit visit) {
+    const unsigned atStake = quirksAtStake(path);
+    for (unsigned quirks = atStake; quirks != 0; quirks = (quirks - 1) & atStake) // each subset
+        if (isDistinct(quirks))
+            visit(quirks);
+    visit(0U);
 }
 
 } // namespace
@@ -149,16 +161,18 @@ void normalisePath(std::string_view path, std::string& out) {
 
 std::vector<std::string> pathReadings(std::string_view path) {
     std::vector<std::string> readings;
-    const unsigned atStake = quirksAtStake(path);
-    for (unsigned quirks = atStake;; quirks = (quirks - 1) & atStake) { // each subset
-        if (isDistinct(quirks)) {
-            auto reading = readWith(path, quirks);
-            if (std::find(readings.begin(), readings.end(), reading) == readings.end())
-                readings.push_back(std::move(reading));
-        }
-        if (quirks == 0)
-            return readings;
-    }
+    forEachQuirkSet(path, [&](unsigned quirks) {
+        auto reading = readWith(path, quirks);
+        if (std::find(readings.begin(), readings.end(), reading) == readings.end())
+            readings.push_back(std::move(reading));
+    });
+    return readings;
+}
+
+std::size_t readingCount(std::string_view path) {
+    std::size_t count = 0;
+    forEachQuirkSet(path, [&](unsigned) { ++count; });
+    return count;
 }
 
 std::vector<std::string_view> pathSegments(std::string_view normalised) {

@@ -18,6 +18,9 @@ void normalisePath(std::string_view path, std::string& out);
 /// Each way that a backend may read an ambiguous path, normalised, without repeats.
 std::vector<std::string> pathReadings(std::string_view path);
 
+/// How many ways pathReadings() would try: up to 60.
+std::size_t readingCount(std::string_view path);
+
 /// Removes the first segment from a normalised path that is not empty, and returns it.
 inline std::string_view takeFirstSegment(std::string_view& normalised) {
     const auto segment = normalised.substr(1, normalised.find('/', 1) - 1);

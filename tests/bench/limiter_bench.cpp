@@ -139,6 +139,18 @@ void routes(benchmark::State& state) {
     });
 }
 
+/// The costliest kind of path: each way in which backends differ is at stake.
+void ambiguousPath(benchmark::State& state) {
+    Policy policy = defaultPolicy();
+    policy.routes.push_back({"/**/items"});
+    const Snapshot snapshot(policy);
+    std::string target = "/a;b/%2e%2e/c\\d%2Fe//..";
+    while (std::ssize(target) < state.range(0))
+        target += "/f";
+    for ([[maybe_unused]] auto iteration : state)
+        benchmark::DoNotOptimize(snapshot.match("GET", target));
+}
+
 double residentBytes() {
     malloc_trim(0); // as the engine does after a round of sweeps
     double size = 0;
@@ -168,6 +180,7 @@ BENCHMARK_CAPTURE(decide, three, threeLimits)->Arg(1'000)->Arg(100'000)->Arg(1'0
 BENCHMARK(decideOnThreads)->Arg(1'000)->Threads(1)->Threads(2)->UseRealTime();
 BENCHMARK(wholeRequest)->Arg(1'000)->Arg(1'000'000);
 BENCHMARK(routes)->Arg(10)->Arg(1'000);
+BENCHMARK(ambiguousPath)->Arg(32)->Arg(540)->Arg(8192);
 BENCHMARK(memory)->Arg(700'000)->Arg(1'000'000)->Arg(4'000'000)->Iterations(1)->Unit(benchmark::kMillisecond);
 
 } // namespace

@@ -1,4 +1,5 @@
 #include "core/gate/event_loop.h"
+#include "core/policy/text.h"
 #include "tests/gate/fixtures.h"
 
 #include <deque>
@@ -172,7 +173,8 @@ private slots:
 
     void aDecisionMayComeLater() {
         std::atomic<bool> open = false;
-        TestGate gate(sampleApi(), anonymousPolicy(3), {}, [&](Limiter& limiter) {
+        const Folder folder;
+        TestGate gate(sampleApi(), anonymousPolicy(3), {.accessLog = folder / "log"}, [&](Limiter& limiter) {
             return [&](EventLoop& loop) { return std::make_unique<HeldDecider>(loop, limiter, open); };
         });
         Wire client = gate.connect();
@@ -187,6 +189,19 @@ private slots:
         COMPARE_TEXT(textAt(client.readMessage(), "title"), "Held");
         COMPARE_TEXT(client.readMessage()["X-RateLimit-Remaining"], "2");
         QCOMPARE(gate.stats.totals().admitted, 2);
+        const std::string left = R"("verdict":"ADMITTED","status":499,)";
+        QVERIFY(eventually([&] { return contains(readFile(folder / "log", 1 << 20), left); }));
+    }
+
+    void aLongPathThatCanBeReadInManyWaysIsRefusedUnread() {
+        const TestGate gate(sampleApi(), anonymousPolicy(9));
+        const auto statusOf = [&](std::string path, std::size_t length) {
+            path.resize(length, 'f');
+            return gate.get(path + "?" + std::string(100, 'q')).status();
+        };
+        QCOMPARE(statusOf("/a;b/../c%5Cd%2Fe/", 546), 404);
+        QCOMPARE(statusOf("/a;b/../c%5Cd%2Fe/", 547), 414);
+        QCOMPARE(statusOf("/group%2Fproject/", 8000), 404);
     }
 };
 
