@@ -1,5 +1,7 @@
 """CPU time a request. A ratio is the best rival's over Penstock's, in the same round."""
 
+import functools
+import itertools
 import socket
 import statistics
 from dataclasses import dataclass
@@ -18,6 +20,8 @@ class Contest:
     rivals: tuple = PROXIES
     target: float = 1.0
     with_floor: bool = False
+    # Seconds of load first. Each server then has its rounds back to back, so that it cannot put work off to a pause.
+    settling: int = 0
 
     def __call__(self):
         names = ["penstock", *self.rivals, *(["floor"] if self.with_floor else [])]
@@ -26,14 +30,17 @@ class Contest:
             servers = {name: START[name](stage, self.work) for name in names}
             for server in servers.values():
                 self.crowd(stage, server)
-            for number in range(ROUNDS + 1):
-                writes = self.work.writes(seed=number)
-                for name, server in servers.items():
-                    wrk = stage.wrk(f"{'https' if self.work.tls else 'http'}://127.0.0.1:{server.port}", writes, 1, 64)
-                    warming_up = number == 0
-                    cost = server.cost_of(wrk, None if warming_up or name == "floor" else self.work.refusing)
-                    if not warming_up:
-                        costs[name].append(cost)
+            rounds = range(ROUNDS + 1)
+            turns = [(n, name) for name in names for n in rounds] if self.settling else itertools.product(rounds, names)
+            writes = functools.lru_cache(1)(self.work.writes)
+            for number, name in turns:
+                server, warming_up = servers[name], number == 0
+                seconds = 1 if not self.settling else self.settling if warming_up else 3
+                url = f"{'https' if self.work.tls else 'http'}://127.0.0.1:{server.port}"
+                wrk = stage.wrk(url, writes(0 if self.settling else number), seconds, 64)
+                cost = server.cost_of(wrk, None if warming_up or name == "floor" else self.work.refusing)
+                if not warming_up:
+                    costs[name].append(cost)
         best = min(self.rivals, key=lambda name: statistics.median(costs[name]))
         ratios = [theirs / ours for theirs, ours in zip(costs[best], costs["penstock"])]
         each = ", ".join(f"{name} {statistics.median(values):.2f}" for name, values in costs.items())
@@ -63,7 +70,7 @@ ROWS = {
     "large-bodies": Contest(Work("proxy", answer_bytes=1 << 20)),
     "access-log": Contest(Work(access_log=True), ("nginx",)),
     "hot-key": Contest(Work(keys=1)),
-    "million-keys": Contest(Work(keys=1_000_000)),
+    "million-keys": Contest(Work(keys=1_000_000), settling=30),
     "new-addresses": Contest(Work(addresses="v4")),
     "new-ipv6-addresses": Contest(Work(addresses="v6")),
     "realistic-policy": Contest(Work(routes=200)),

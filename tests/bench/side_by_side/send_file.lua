@@ -10,6 +10,7 @@ function init(arguments)
     requests[#requests + 1] = text:sub(from, ending - 1)
     from = ending + 1
   end
+  sent = os.time() * 7919 * 101 -- so that short runs on a long file do not all send the same part
 end
 
 function request()

@@ -40,6 +40,7 @@ class Stage(contextlib.ExitStack):
     def __enter__(self):
         super().__enter__()
         self.folder = Path(self.enter_context(tempfile.TemporaryDirectory()))
+        self.requests = None
         return self
 
     def port(self):
@@ -63,9 +64,11 @@ class Stage(contextlib.ExitStack):
 
     def wrk(self, url, requests, seconds, connections):
         """The command that sends `requests` in turn."""
-        path = self.write("requests", "\0".join(requests) + "\0")
+        if requests is not self.requests:
+            self.requests = requests
+            self.write("requests", "\0".join(requests) + "\0")
         return pinned(LOAD_CORE, "wrk", "--threads=1", f"--connections={connections}", f"--duration={seconds}s",
-                      "--timeout=10s", f"--script={HERE}/send_file.lua", url, "--", path)
+                      "--timeout=10s", f"--script={HERE}/send_file.lua", url, "--", self.folder / "requests")
 
 
 @dataclass

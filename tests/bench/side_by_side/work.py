@@ -69,6 +69,6 @@ class Work:
     def writes(self, seed):
         """What the connections write in turn. Large sets have more than one second can use up."""
         dice = random.Random(seed)
-        count = 200_000 if self.addresses or self.keys > 1000 else 1000
+        count = 200_000 if self.addresses else max(self.keys, 1000)
         numbers = iter(dice.sample(range(max(self.keys, count * self.pipeline)), count * self.pipeline))
         return ["".join(self.request(dice, next(numbers)) for _ in range(self.pipeline)) for _ in range(count)]
