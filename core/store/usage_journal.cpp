@@ -1,16 +1,21 @@
 #include "core/store/usage_journal.h"
 
+#include "core/store/counter_rows.h"
+
 #include <boost/json/monotonic_resource.hpp>
 #include <boost/json/parse.hpp>
 #include <boost/json/serialize.hpp>
 #include <boost/json/value_to.hpp>
 #include <fmt/compile.h>
 
+#include <algorithm>
+
 namespace penstock::journal {
 namespace {
 
 // A row holds two JSON arrays, of these.
 using LedgerLine = std::array<std::uint64_t, 6>; // hours since 1970, account, key, admitted, cost, refused
+// As a row of `quotas`: kind, subject, counter, pace, anchor, used, previous.
 using QuotaLine = std::tuple<std::uint8_t, std::uint64_t, std::string, std::string, std::int64_t, Units, Units>;
 
 template <class Line>
@@ -69,7 +74,7 @@ std::optional<Part> oldestPart(Database& database) {
 
 Entries read(Database& database, Part part) {
     Entries entries;
-    absl::flat_hash_map<std::string, Interned<Pace>> paces;
+    PaceReader paces;
     for (auto rows = database.query("SELECT ledger, quotas, stint FROM journal WHERE part = ? ORDER BY id", {part});
          rows.next();) {
         for (const auto& [hour, account, key, admitted, cost, refused] :
@@ -78,17 +83,36 @@ Entries read(Database& database, Part part) {
                                       static_cast<Stint::Id>(rows.integer(2))});
         for (const auto& [kind, id, counter, paceText, anchor, used, previous] :
              rows.intact(parseLines<QuotaLine>(rows.text(1)))) {
-            auto pace = paces.find(paceText);
-            if (pace == paces.end())
-                pace = paces.emplace(paceText, Interned<Pace>(rows.intact(Pace::parse(paceText)))).first;
-            const auto subject = kind == 0 ? Subject{id, Subject::Kind::Account} : Subject::of(KeyId{id});
-            entries.quotas.push_back({subject, Name(counter), pace->second, {Duration(anchor), used, previous}});
+            const auto subject =
+                Subject::Kind{kind} == Subject::Kind::Key ? Subject::of(KeyId{id}) : Subject::of({AccountId{id}});
+            entries.quotas.push_back(
+                {subject, Name(counter), paces.read(rows, paceText), {Duration(anchor), used, previous}});
         }
     }
     return entries;
 }
 
-void erase(Database& database, Part part) {
+void moveToTables(Database& database, Part part) {
+    auto [ledger, quotas] = read(database, part);
+    const auto rowOf = [](const Delta& row) { return std::tie(row.hour, row.account, row.key, row.stint); };
+    std::sort(ledger.begin(), ledger.end(), [&](const auto& a, const auto& b) { return rowOf(a) < rowOf(b); });
+    for (auto next = ledger.begin(); next != ledger.end();) {
+        Delta sum = *next;
+        while (++next != ledger.end() && rowOf(*next) == rowOf(sum))
+            sum += *next;
+        database.run("INSERT INTO ledger VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7) ON CONFLICT DO UPDATE "
+                     "SET admitted = admitted + ?5, cost = cost + ?6, refused = refused + ?7",
+                     {sum.hour, sum.account, sum.key, sum.stint, sum.admitted, sum.cost, sum.refused});
+    }
+
+    const auto nameOf = [](const SavedCounter& quota) {
+        return std::tuple(quota.subject.kind, quota.subject.id, quota.counter.id());
+    };
+    std::stable_sort(quotas.begin(), quotas.end(), [&](const auto& a, const auto& b) { return nameOf(a) < nameOf(b); });
+    CounterWriter counters(database);
+    for (std::size_t i = 0; i < quotas.size(); ++i)
+        if (i + 1 == quotas.size() || nameOf(quotas[i + 1]) != nameOf(quotas[i]))
+            counters.write(quotas[i], CounterWriter::Table::Quotas);
     database.run("DELETE FROM journal WHERE part = ?", {part});
 }
 

@@ -33,6 +33,7 @@ void add(Database& database, Stint::Id stint, std::span<const LedgerDelta> ledge
 /// The part that has waited longest; empty if the journal is.
 std::optional<Part> oldestPart(Database& database);
 Entries read(Database& database, Part part);
-void erase(Database& database, Part part);
+/// Sums the part's entries, writes them to the ledger and the quotas in those tables' order, and erases them.
+void moveToTables(Database& database, Part part);
 
 } // namespace penstock::journal

@@ -1,29 +1,9 @@
 #include "core/store/usage_store.h"
 
-#include <absl/container/flat_hash_map.h>
+#include "core/store/counter_rows.h"
 
 namespace penstock {
 namespace {
-
-/// Writes counters. Millions share a few paces, so each is put into words once.
-class CounterWriter {
-public:
-    explicit CounterWriter(Database& database) : database_(database) {}
-
-    void write(const SavedCounter& saved, bool asQuota) {
-        auto& pace = paces_[saved.pace];
-        if (pace.empty())
-            pace = saved.pace->text();
-        database_.run(asQuota ? "INSERT OR REPLACE INTO quotas VALUES (?, ?, ?, ?, ?, ?, ?)"
-                              : "INSERT INTO counters VALUES (?, ?, ?, ?, ?, ?, ?)",
-                      {static_cast<int>(saved.subject.kind), saved.subject.id, *saved.counter, pace,
-                       saved.usage.anchor.count(), saved.usage.used, saved.usage.previous});
-    }
-
-private:
-    Database& database_;
-    absl::flat_hash_map<Interned<Pace>, std::string> paces_;
-};
 
 template <class Enum>
 Enum enumAt(const Rows& rows, int column, Enum last) {
@@ -33,49 +13,13 @@ Enum enumAt(const Rows& rows, int column, Enum last) {
 }
 
 void restoreCounters(Database& database, Limiter& limiter, Now now) {
-    absl::flat_hash_map<std::string, Interned<Pace>> paces;
+    PaceReader paces;
     for (auto rows = database.query("SELECT * FROM counters UNION ALL SELECT * FROM quotas"); rows.next();) {
-        const auto text = rows.text(3);
-        auto pace = paces.find(text);
-        if (pace == paces.end())
-            pace = paces.emplace(text, Interned<Pace>(rows.intact(Pace::parse(text)))).first;
         const Subject subject{static_cast<std::uint64_t>(rows.integer(1)), enumAt(rows, 0, Subject::Kind::Overflow)};
         const Usage usage{Duration(rows.integer(4)), static_cast<Units>(rows.integer(5)),
                           static_cast<Units>(rows.integer(6))};
-        limiter.restore(SavedCounter{subject, Name(rows.text(2)), pace->second, usage}, now);
+        limiter.restore(SavedCounter{subject, Name(rows.text(2)), paces.read(rows, rows.text(3)), usage}, now);
     }
-}
-
-/// Sums what the journal has of one part, and writes that to the tables in their own order.
-void moveToTables(Database& database, journal::Part part) {
-    auto [ledger, quotas] = journal::read(database, part);
-    const auto rowOf = [](const journal::Delta& row) { return std::tie(row.hour, row.account, row.key, row.stint); };
-    std::sort(ledger.begin(), ledger.end(), [&](const auto& a, const auto& b) { return rowOf(a) < rowOf(b); });
-    for (auto next = ledger.begin(); next != ledger.end();) {
-        journal::Delta sum = *next;
-        while (++next != ledger.end() && rowOf(*next) == rowOf(sum))
-            sum += *next;
-        database.run("INSERT INTO ledger VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7) ON CONFLICT DO UPDATE "
-                     "SET admitted = admitted + ?5, cost = cost + ?6, refused = refused + ?7",
-                     {sum.hour, sum.account, sum.key, sum.stint, sum.admitted, sum.cost, sum.refused});
-    }
-
-    const auto nameOf = [](const SavedCounter& quota) {
-        return std::tuple(quota.subject.kind, quota.subject.id, quota.counter.id());
-    };
-    std::stable_sort(quotas.begin(), quotas.end(), [&](const auto& a, const auto& b) { return nameOf(a) < nameOf(b); });
-    CounterWriter counters(database);
-    for (std::size_t i = 0; i < quotas.size(); ++i)
-        if (i + 1 == quotas.size() || nameOf(quotas[i + 1]) != nameOf(quotas[i]))
-            counters.write(quotas[i], true);
-    journal::erase(database, part);
-}
-
-void writeLastUses(Database& database, const absl::flat_hash_map<KeyId, WallSecond>& uses) {
-    std::vector<std::pair<KeyId, WallSecond>> inOrder(uses.begin(), uses.end());
-    std::sort(inOrder.begin(), inOrder.end());
-    for (const auto& [key, at] : inOrder)
-        database.run("INSERT INTO key_use VALUES (?1, ?2) ON CONFLICT DO UPDATE SET at = ?2 WHERE at < ?2", {key, at});
 }
 
 WallSecond secondAt(const Rows& rows, int column) {
@@ -116,19 +60,9 @@ UsageStore::UsageStore(const std::filesystem::path& folder) : file_(folder, usag
 
 bool UsageStore::saveRecent(std::span<const LedgerDelta> ledger, std::span<const SavedCounter> quotas,
                             std::optional<std::int64_t> lastReset) {
-    const bool writes = !ledger.empty() || !quotas.empty() || lastReset || journal::oldestPart(*file_.read());
-    std::unique_lock lock(lastUsesMutex_);
-    for (const auto& delta : ledger) {
-        WallSecond& last = lastUses_[journal::partOf(delta.key.value)][delta.key];
-        last = std::max(last, delta.lastUsed);
-    }
-    for (journal::Part tried = 0; tried < journal::partCount; ++tried)
-        if (!lastUses_[++lastUsesSaved_ %= journal::partCount].empty())
-            break;
-    const journal::Part part = lastUsesSaved_;
-    const LastUses uses = lastUses_[part];
-    lock.unlock();
-    if (!writes && uses.empty())
+    lastUses_.note(ledger);
+    const auto uses = lastUses_.waiting(1);
+    if (ledger.empty() && quotas.empty() && !lastReset && uses.empty() && !journal::oldestPart(*file_.read()))
         return false;
 
     file_.write([&](Database& database) {
@@ -137,24 +71,18 @@ bool UsageStore::saveRecent(std::span<const LedgerDelta> ledger, std::span<const
         if (lastReset)
             noteLastReset(database, *lastReset);
         if (const auto oldest = journal::oldestPart(database))
-            moveToTables(database, *oldest);
-        writeLastUses(database, uses);
+            journal::moveToTables(database, *oldest);
+        LastUses::write(database, uses);
     });
-    forget(part, uses);
+    lastUses_.forget(uses);
     return true;
 }
 
 void UsageStore::settle() {
     settleLedger();
-    std::unique_lock lock(lastUsesMutex_);
-    const auto parts = lastUses_;
-    lock.unlock();
-    file_.write([&](Database& database) {
-        for (const auto& uses : parts)
-            writeLastUses(database, uses);
-    });
-    for (journal::Part part = 0; part < journal::partCount; ++part)
-        forget(part, parts[part]);
+    const auto uses = lastUses_.waiting(journal::partCount);
+    file_.write([&](Database& database) { LastUses::write(database, uses); }, uses.size());
+    lastUses_.forget(uses);
 }
 
 /// In a few steps, so that the regular saves can come between them.
@@ -165,16 +93,8 @@ void UsageStore::settleLedger() {
     for (journal::Part first = 0; first < journal::partCount; first += partsPerStep)
         file_.write([&](Database& database) {
             for (journal::Part part = first; part < first + partsPerStep; ++part)
-                moveToTables(database, part);
+                journal::moveToTables(database, part);
         });
-}
-
-void UsageStore::forget(journal::Part part, const LastUses& saved) {
-    const std::lock_guard lock(lastUsesMutex_);
-    for (const auto& [key, at] : saved)
-        if (const auto found = lastUses_[part].find(key); found != lastUses_[part].end() && found->second == at)
-            lastUses_[part].erase(found);
-    lastUses_[part].rehash(0);
 }
 
 void UsageStore::saveAll(const Limiter& limiter, std::span<const RefusalRun> refusals, std::int64_t lastReset,
@@ -187,7 +107,9 @@ void UsageStore::saveAll(const Limiter& limiter, std::span<const RefusalRun> ref
             CounterWriter counters(database);
             limiter.save(now, [&](std::span<const SavedCounter> part) {
                 for (const auto& counter : part)
-                    counters.write(counter, survivesCrashes(counter.subject, *counter.pace));
+                    counters.write(counter, survivesCrashes(counter.subject, *counter.pace)
+                                                ? CounterWriter::Table::Quotas
+                                                : CounterWriter::Table::Counters);
             });
             for (const auto& penalty : limiter.penalties(now))
                 if (!penalty.client.simulated)
@@ -270,21 +192,6 @@ void UsageStore::scanLedger(const LedgerScan& scan, const std::function<bool(con
                                    scan.firstAccount.value_or(lowest));
     while (account && visitAccount(*account))
         account = accountInLedger(*database, "SELECT min(account) FROM ledger WHERE account > ?", *account);
-}
-
-std::vector<std::optional<WallTime>> UsageStore::lastUse(std::span<const KeyId> keys) const {
-    // Memory first: a time leaves it only once it is in the table.
-    std::vector<std::optional<WallTime>> times;
-    for (const std::lock_guard lock(lastUsesMutex_); const auto key : keys) {
-        const auto& uses = lastUses_[journal::partOf(key.value)];
-        const auto found = uses.find(key);
-        times.push_back(found == uses.end() ? std::nullopt : std::optional<WallTime>(found->second));
-    }
-    const auto database = file_.read();
-    for (std::size_t i = 0; i < keys.size(); ++i)
-        if (auto rows = database->query("SELECT at FROM key_use WHERE key = ?", {keys[i]}); rows.next())
-            times[i] = std::max(times[i], std::optional(rows.time(0)));
-    return times;
 }
 
 } // namespace penstock

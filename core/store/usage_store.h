@@ -1,7 +1,7 @@
 #pragma once
 
+#include "core/store/last_uses.h"
 #include "core/store/records.h"
-#include "core/store/usage_journal.h"
 
 #include <set>
 
@@ -53,21 +53,17 @@ public:
 
     /// Stops when `visit` returns false.
     void scanLedger(const LedgerScan& scan, const std::function<bool(const LedgerRow&)>& visit);
-    std::vector<std::optional<WallTime>> lastUse(std::span<const KeyId> keys) const;
+    std::vector<std::optional<WallTime>> lastUse(std::span<const KeyId> keys) const {
+        return lastUses_.of(keys, file_);
+    }
 
     const DatabaseFile& file() const { return file_; }
 
 private:
-    using LastUses = absl::flat_hash_map<KeyId, WallSecond>;
-
     void settleLedger();
-    void forget(journal::Part part, const LastUses& saved);
 
     DatabaseFile file_;
-    /// Newer than the table's. They are written a part at a time, and a crash loses those that were waiting.
-    std::array<LastUses, journal::partCount> lastUses_;
-    journal::Part lastUsesSaved_ = 0;
-    mutable std::mutex lastUsesMutex_;
+    LastUses lastUses_;
     Stint::Id stint_ = randomBits();
 };
 
