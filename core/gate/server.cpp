@@ -19,7 +19,7 @@ public:
         std::promise<void> started;
         auto result = started.get_future();
         thread_ = std::jthread([&, this, started = std::move(started)]() mutable {
-            leaveSignalsToOthers();
+            prepareThread();
             try {
                 worker_ = backend.makeWorker(loop);
             } catch (...) {
@@ -53,13 +53,16 @@ public:
     std::optional<Listener> listener;
 
 private:
-    static void leaveSignalsToOthers() {
+    static void prepareThread() {
         sigset_t signals;
         sigemptyset(&signals);
         for (const int signal : {SIGHUP, SIGINT, SIGTERM})
             sigaddset(&signals, signal);
-        pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+        pthread_sigmask(SIG_BLOCK, &signals, nullptr); // They are for other threads.
         pthread_setname_np(pthread_self(), "penstock-http");
+        // Nothing cancels it. With the default type, glibc would still switch to this one around every system call.
+        pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, nullptr);
+        pthread_setcanceltype(PTHREAD_CANCEL_ASYNCHRONOUS, nullptr);
     }
 
     std::unique_ptr<Backend::Worker> worker_;
