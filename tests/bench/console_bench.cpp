@@ -133,7 +133,7 @@ public:
     void stalls() {
         const Flood flood(gate());
         spin(3s);
-        const auto watch = [this](const char* what, const std::function<void()>& act) {
+        const auto watch = [](const char* what, const std::function<void()>& act) {
             const StallWatch stall;
             QTimer::singleShot(0, act);
             spin(2500ms);

@@ -110,7 +110,7 @@ void Console::pickFile(const QString& path) {
 }
 
 int Console::rowStarting(const QString& table, const QString& firstCell) {
-    const QAbstractItemModel& model = *find<ui::Table>(table).model();
+    const auto& model = static_cast<const ui::TableModel&>(*find<ui::Table>(table).model());
     for (int row = 0; row < model.rowCount(); ++row)
         if (model.index(row, 0).data() == firstCell)
             return row;
@@ -142,9 +142,9 @@ void Console::waitForNoDialog() {
 }
 
 QString Console::cell(const QString& table, const QString& firstCell, const QString& column) {
-    const QAbstractItemModel& model = *find<ui::Table>(table).model();
+    const auto& model = static_cast<const ui::TableModel&>(*find<ui::Table>(table).model());
     for (int section = 0; section < model.columnCount(); ++section)
-        if (model.headerData(section, Qt::Horizontal) == column)
+        if (model.heading(section).title == column)
             return model.index(rowStarting(table, firstCell), section).data().toString();
     throw std::runtime_error("no column " + column.toStdString());
 }

@@ -68,6 +68,7 @@ private slots:
         keys.sort(0, Qt::DescendingOrder);
         QTRY_COMPARE_WITH_TIMEOUT(keys.rowCount(), 250, 30'000);
         QCOMPARE(keys.index(0, 0).data(), "key 1249");
+        QCOMPARE(keys.headerData(0, Qt::Horizontal, Qt::DisplayRole), "Name ↓");
     }
 
     void everyListPassesTheModelTester() {

@@ -26,9 +26,9 @@ ClientList::ClientList(Session& session, const LiveSeries& series) : Listing(ses
                     .swatch = series.inkOf(row.id)};
     });
     addColumn({"Trend", Look::Trend, 76}, [&series](const ClientRecord& row) { return series.trendOf(row.id); });
-    addColumn({rateTitle, Look::Number, 56},
+    addColumn({rateTitle, Look::Number, 60},
               [](const ClientRecord& row) { return Cell{.text = shortNumber(row.perSecond), .value = row.perSecond}; });
-    addColumn({"429 rate", Look::Number, 68}, [](const ClientRecord& row) {
+    addColumn({"429 rate", Look::Number, 74}, [](const ClientRecord& row) {
         return Cell{.text = percent(row.limitedShare),
                     .value = row.limitedShare,
                     .tone = row.limitedShare > 0 ? Tone::Bad : Tone::Muted};
@@ -43,7 +43,8 @@ ClientList::ClientList(Session& session, const LiveSeries& series) : Listing(ses
 
 void ClientList::sort(int column, Qt::SortOrder order) {
     TableModel::sort(column, order); // NOLINT(bugprone-parent-virtual-call): a page of the leaders is enough.
-    setFilters({{"sort", headerData(column, Qt::Horizontal, Qt::DisplayRole) == rateTitle ? "busiest" : "refused"}});
+    const bool byRate = column >= 0 && column < columnCount() && heading(column).title == rateTitle;
+    setFilters({{"sort", byRate ? "busiest" : "refused"}});
 }
 
 RefusalList::RefusalList(Session& session) : Listing(session, "/v1/refusals", 2s) {

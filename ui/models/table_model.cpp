@@ -36,12 +36,19 @@ QVariant TableModel::headerData(int section, Qt::Orientation orientation, int ro
         return {};
     if (role == Qt::TextAlignmentRole)
         return int(Qt::AlignVCenter | (heading(section).look == Look::Number ? Qt::AlignRight : Qt::AlignLeft));
-    return role == Qt::DisplayRole ? heading(section).title : QVariant();
+    const QString& title = heading(section).title;
+    if (role != Qt::DisplayRole || section != sortColumn_)
+        return role == Qt::DisplayRole ? title : QVariant();
+    // On the side that leaves the title in line with its cells.
+    const QString arrow = sortOrder_ == Qt::AscendingOrder ? "↑" : "↓";
+    return heading(section).look == Look::Number ? QString(arrow + ' ' + title) : QString(title + ' ' + arrow);
 }
 
 void TableModel::sort(int column, Qt::SortOrder order) {
     sortColumn_ = column < headings_.size() ? column : -1;
     sortOrder_ = order;
+    if (columnCount() > 0)
+        emit headerDataChanged(Qt::Horizontal, 0, columnCount() - 1);
     rearrange();
 }
 

@@ -30,6 +30,9 @@ StatusStrip::StatusStrip(Workspace& workspace)
                          14),
                      20, 0));
 
+    copy->hide();
+    connect(&workspace.session, &Session::stateChanged, copy,
+            [copy, &workspace] { copy->setHidden(workspace.session.status().gate.isEmpty()); });
     pulse_.feed().setActive(true);
     connect(&pulse_, &LiveSeries::changed, this, &StatusStrip::showEngine);
     connect(&workspace.session, &Session::beat, this, &StatusStrip::showEngine);

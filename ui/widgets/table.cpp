@@ -31,6 +31,7 @@ Table::Table(const QString& name, TableModel& model, const QString& emptyGlyph)
     header->setContextMenuPolicy(Qt::CustomContextMenu);
     restoreColumns();
     setSortingEnabled(true);
+    header->setSortIndicatorShown(false); // The model puts an arrow in the title.
     connect(header, &QHeaderView::customContextMenuRequested, this, &Table::offerColumns);
     connect(header, &QHeaderView::sortIndicatorChanged, this, &Table::saveColumns);
 
