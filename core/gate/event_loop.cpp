@@ -13,6 +13,7 @@ namespace {
 
 constexpr std::size_t eventsPerTurn = 256;
 constexpr std::size_t scratchBytes = 128 << 10;
+constexpr std::uint64_t wakeUpName = ~std::uint64_t{0};
 
 int checked(int result, const char* call) {
     if (result < 0)
@@ -23,9 +24,7 @@ int checked(int result, const char* call) {
 } // namespace
 
 EventLoop::Task::~Task() {
-    for (auto& ready : loop_.ready_)
-        if (ready.task == this)
-            ready.task = nullptr;
+    unwatch();
     const auto forget = [this](std::vector<Task*>& tasks) {
         std::replace(tasks.begin(), tasks.end(), this, static_cast<Task*>(nullptr));
     };
@@ -43,9 +42,20 @@ void EventLoop::Task::schedule() {
 }
 
 void EventLoop::Task::watch(int descriptor) {
-    epoll_event event{EPOLLIN | EPOLLOUT | EPOLLRDHUP | EPOLLET, {this}};
+    unwatch();
+    watched_ = descriptor;
+    loop_.watches_.resize(std::max<std::size_t>(loop_.watches_.size(), descriptor + 1));
+    Watch& watch = loop_.watches_[descriptor];
+    watch = {this, watch.serial + 1};
+    const std::uint64_t name = std::uint64_t{watch.serial} << 32 | static_cast<std::uint32_t>(descriptor);
+    epoll_event event{EPOLLIN | EPOLLOUT | EPOLLRDHUP | EPOLLET, {.u64 = name}};
     if (epoll_ctl(loop_.epoll_.get(), EPOLL_CTL_ADD, descriptor, &event) < 0)
         ::shutdown(descriptor, SHUT_RDWR); // The kernel is out of room. The owner's deadline ends the wait.
+}
+
+void EventLoop::Task::unwatch() {
+    if (watched_ >= 0 && loop_.watches_[watched_].task == this)
+        loop_.watches_[watched_].task = nullptr;
 }
 
 void EventLoop::Task::startTicking() {
@@ -58,7 +68,7 @@ EventLoop::EventLoop(const Clock& clock)
       epoll_(checked(epoll_create1(EPOLL_CLOEXEC), "epoll_create1")),
       wakeUp_(checked(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK), "eventfd")), scratch_(scratchBytes) {
     // Each write is an edge of its own, so the counter need never be read.
-    epoll_event event{EPOLLIN | EPOLLET, {nullptr}};
+    epoll_event event{EPOLLIN | EPOLLET, {.u64 = wakeUpName}};
     checked(epoll_ctl(epoll_.get(), EPOLL_CTL_ADD, wakeUp_.get(), &event), "epoll_ctl");
 }
 
@@ -66,12 +76,7 @@ EventLoop::~EventLoop() = default;
 
 void EventLoop::run() {
     while (!std::exchange(stopped_, false)) {
-        const bool woken = awaitEvents();
-        for (auto& ready : ready_)
-            if (ready.task)
-                ready.task->onEvents(ready.events);
-        ready_.clear();
-        if (woken)
+        if (runEvents())
             runPosted();
         if (now_.instant >= nextTick_)
             tick();
@@ -88,7 +93,7 @@ void EventLoop::post(std::function<void()> work) {
     }
 }
 
-bool EventLoop::awaitEvents() {
+bool EventLoop::runEvents() {
     std::array<epoll_event, eventsPerTurn> events;
     const auto untilTick = std::chrono::ceil<std::chrono::milliseconds>(nextTick_ - now_.instant).count();
     const int timeout = scheduled_.empty() ? static_cast<int>(std::max<std::int64_t>(untilTick, 0)) : 0;
@@ -96,8 +101,12 @@ bool EventLoop::awaitEvents() {
     readClock();
     bool woken = false;
     for (int i = 0; i < count; ++i) {
-        woken |= events[i].data.ptr == nullptr;
-        ready_.push_back({static_cast<Task*>(events[i].data.ptr), events[i].events});
+        const std::uint64_t name = events[i].data.u64;
+        if (name == wakeUpName)
+            woken = true;
+        else if (const Watch watch = watches_[static_cast<std::uint32_t>(name)];
+                 watch.task && watch.serial == name >> 32)
+            watch.task->onEvents(events[i].events);
     }
     return woken;
 }

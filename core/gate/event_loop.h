@@ -28,7 +28,7 @@ public:
 
     protected:
         virtual void run() = 0;
-        /// Has onEvents() called whenever the descriptor's state changes, until it is closed.
+        /// Has onEvents() called whenever the descriptor's state changes, instead of for any earlier one.
         void watch(int descriptor);
         virtual void onEvents(std::uint32_t /*epollEvents*/) { run(); }
         /// Has onTick() called every `tickLength`.
@@ -37,7 +37,10 @@ public:
 
     private:
         friend EventLoop;
+        void unwatch();
+
         EventLoop& loop_;
+        int watched_ = -1;
         bool scheduled_ = false;
         bool ticking_ = false;
     };
@@ -58,13 +61,15 @@ public:
     std::span<char> scratch() { return scratch_; }
 
 private:
-    struct Ready {
-        Task* task;
-        std::uint32_t events;
+    /// epoll names a watch by its descriptor and serial, not by its task: it goes on reporting a closed socket for as
+    /// long as another process has a copy, as a child does between fork and exec.
+    struct Watch {
+        Task* task = nullptr;
+        std::uint32_t serial = 0;
     };
 
-    /// Whether work was posted.
-    bool awaitEvents();
+    /// Waits for events and hands them out. Returns whether work was posted.
+    bool runEvents();
     void runScheduled();
     void runPosted();
     void tick();
@@ -75,7 +80,7 @@ private:
     Descriptor epoll_;
     Descriptor wakeUp_;
     bool stopped_ = false;
-    std::vector<Ready> ready_;
+    std::vector<Watch> watches_; ///< By descriptor.
     std::vector<Task*> scheduled_;
     std::vector<Task*> running_;
     std::vector<Task*> ticking_;
