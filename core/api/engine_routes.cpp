@@ -79,6 +79,7 @@ void addBackupRoutes(AdminRouter& router, Service& service) {
     router.add("GET", "/v1/backup/{file}", [&](const ApiRequest& request) {
         try {
             service.saveRecentUsage();
+            service.usage().store().saveLastUses();
         } catch (const StorageError&) {
             // It has been reported, and a failing disk is just when a copy of all the rest is wanted.
         }

@@ -50,15 +50,6 @@ struct wire::Fields<GroupLedger::Part> {
     static auto of(auto& it) { return std::tie(it.rows, it.next); }
 };
 
-namespace {
-
-/// As SQLite sorts them.
-std::int64_t rankOf(AccountId account) {
-    return static_cast<std::int64_t>(account.value);
-}
-
-} // namespace
-
 GroupLedger::GroupLedger(Service& service, Messenger& messenger) : service_(service), messenger_(messenger) {
     messenger.on<bool>("stints", [this](bool) { return holdings(); });
     messenger.on<Question>("ledger", [this](const auto& question) { return partFor(question); });
@@ -92,7 +83,7 @@ std::vector<GroupLedger::Share> GroupLedger::shareOut(WallTime since) {
 }
 
 GroupLedger::Part GroupLedger::partFor(const Question& question) {
-    UsageStore& store = service_.usage().store();
+    const UsageStore& store = service_.usage().store();
     const auto share = std::find_if(question.shares.begin(), question.shares.end(),
                                     [&](const Share& one) { return one.node == store.currentStint(); });
     if (share == question.shares.end())

@@ -71,7 +71,8 @@ void removeKeyRows(Database& database, KeyId id, std::vector<Key>& removed) {
 }
 
 void putRow(Database& database, const Reset& reset) {
-    database.run("REPLACE INTO resets VALUES ((SELECT coalesce(max(serial), 0) + 1 FROM resets), ?, ?, ?)",
+    // Serials keep up with the clock, so that a file restored from a backup reuses none that usage.db has seen.
+    database.run("REPLACE INTO resets VALUES (max((SELECT coalesce(max(serial), 0) + 1 FROM resets), ?3), ?1, ?2, ?3)",
                  {reset.client.text(), reset.limit.value_or(""), reset.at});
 }
 

@@ -26,6 +26,20 @@ std::optional<std::vector<Line>> parseLines(const std::string& text) try {
     return std::nullopt;
 }
 
+/// Sorts the items by their keys, and merges each into the one before it if they have the same.
+template <class Item, class KeyOf, class Merge>
+std::vector<Item> mergedBy(std::vector<Item> items, KeyOf keyOf, Merge merge) {
+    std::stable_sort(items.begin(), items.end(), [&](const Item& a, const Item& b) { return keyOf(a) < keyOf(b); });
+    std::vector<Item> merged;
+    for (const Item& item : items) {
+        if (!merged.empty() && keyOf(merged.back()) == keyOf(item))
+            merge(merged.back(), item);
+        else
+            merged.push_back(item);
+    }
+    return merged;
+}
+
 /// A JSON array in the making.
 class Lines {
 public:
@@ -72,47 +86,46 @@ std::optional<Part> oldestPart(Database& database) {
     return rows.next() ? std::optional(static_cast<Part>(rows.integer(0))) : std::nullopt;
 }
 
-Entries read(Database& database, Part part) {
-    Entries entries;
-    PaceReader paces;
-    for (auto rows = database.query("SELECT ledger, quotas, stint FROM journal WHERE part = ? ORDER BY id", {part});
-         rows.next();) {
+std::vector<Delta> ledgerIn(Database& database, Part part) {
+    std::vector<Delta> deltas;
+    for (auto rows = database.query("SELECT ledger, stint FROM journal WHERE part = ?", {part}); rows.next();) {
+        const auto stint = static_cast<Stint::Id>(rows.integer(1));
         for (const auto& [hour, account, key, admitted, cost, refused] :
              rows.intact(parseLines<LedgerLine>(rows.text(0))))
-            entries.ledger.push_back({{WallHour(std::chrono::hours(hour)), {account}, {key}, admitted, cost, refused},
-                                      static_cast<Stint::Id>(rows.integer(2))});
-        for (const auto& [kind, id, counter, paceText, anchor, used, previous] :
-             rows.intact(parseLines<QuotaLine>(rows.text(1)))) {
-            const auto subject =
-                Subject::Kind{kind} == Subject::Kind::Key ? Subject::of(KeyId{id}) : Subject::of({AccountId{id}});
-            entries.quotas.push_back(
-                {subject, Name(counter), paces.read(rows, paceText), {Duration(anchor), used, previous}});
+            deltas.push_back({{WallHour(std::chrono::hours(hour)), {account}, {key}, admitted, cost, refused}, stint});
+    }
+    return mergedBy(
+        std::move(deltas), [](const Delta& row) { return std::tie(row.hour, row.account, row.key, row.stint); },
+        [](Delta& sum, const Delta& more) { sum += more; });
+}
+
+std::vector<SavedCounter> quotasIn(Database& database, Part part) {
+    std::vector<SavedCounter> quotas;
+    PaceReader paces;
+    for (auto rows = database.query("SELECT quotas FROM journal WHERE part = ? ORDER BY id", {part}); rows.next();) {
+        for (const auto& [kind, id, counter, pace, anchor, used, previous] :
+             rows.intact(parseLines<QuotaLine>(rows.text(0)))) {
+            const bool isKey = Subject::Kind{kind} == Subject::Kind::Key;
+            quotas.push_back({isKey ? Subject::of(KeyId{id}) : Subject::of({AccountId{id}}),
+                              Name(counter),
+                              paces.read(rows, pace),
+                              {Duration(anchor), used, previous}});
         }
     }
-    return entries;
+    return mergedBy(
+        std::move(quotas),
+        [](const SavedCounter& quota) { return std::tuple(quota.subject.kind, quota.subject.id, quota.counter.id()); },
+        [](SavedCounter& state, const SavedCounter& later) { state = later; });
 }
 
 void moveToTables(Database& database, Part part) {
-    auto [ledger, quotas] = read(database, part);
-    const auto rowOf = [](const Delta& row) { return std::tie(row.hour, row.account, row.key, row.stint); };
-    std::sort(ledger.begin(), ledger.end(), [&](const auto& a, const auto& b) { return rowOf(a) < rowOf(b); });
-    for (auto next = ledger.begin(); next != ledger.end();) {
-        Delta sum = *next;
-        while (++next != ledger.end() && rowOf(*next) == rowOf(sum))
-            sum += *next;
+    for (const Delta& sum : ledgerIn(database, part))
         database.run("INSERT INTO ledger VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7) ON CONFLICT DO UPDATE "
                      "SET admitted = admitted + ?5, cost = cost + ?6, refused = refused + ?7",
                      {sum.hour, sum.account, sum.key, sum.stint, sum.admitted, sum.cost, sum.refused});
-    }
-
-    const auto nameOf = [](const SavedCounter& quota) {
-        return std::tuple(quota.subject.kind, quota.subject.id, quota.counter.id());
-    };
-    std::stable_sort(quotas.begin(), quotas.end(), [&](const auto& a, const auto& b) { return nameOf(a) < nameOf(b); });
     CounterWriter counters(database);
-    for (std::size_t i = 0; i < quotas.size(); ++i)
-        if (i + 1 == quotas.size() || nameOf(quotas[i + 1]) != nameOf(quotas[i]))
-            counters.write(quotas[i], CounterWriter::Table::Quotas);
+    for (const SavedCounter& quota : quotasIn(database, part))
+        counters.write(quota, CounterWriter::Table::Quotas);
     database.run("DELETE FROM journal WHERE part = ?", {part});
 }
 

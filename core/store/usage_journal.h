@@ -22,18 +22,15 @@ struct Delta : LedgerDelta {
     Stint::Id stint = 0;
 };
 
-/// A part's entries, oldest first.
-struct Entries {
-    std::vector<Delta> ledger;
-    std::vector<SavedCounter> quotas;
-};
-
 void add(Database& database, Stint::Id stint, std::span<const LedgerDelta> ledger,
          std::span<const SavedCounter> quotas);
 /// The part that has waited longest; empty if the journal is.
 std::optional<Part> oldestPart(Database& database);
-Entries read(Database& database, Part part);
-/// Sums the part's entries, writes them to the ledger and the quotas in those tables' order, and erases them.
+/// One sum for each row of the ledger, in that table's order.
+std::vector<Delta> ledgerIn(Database& database, Part part);
+/// The latest state of each counter.
+std::vector<SavedCounter> quotasIn(Database& database, Part part);
+/// Writes both to their tables, and erases the part.
 void moveToTables(Database& database, Part part);
 
 } // namespace penstock::journal

@@ -26,16 +26,6 @@ WallSecond secondAt(const Rows& rows, int column) {
     return std::chrono::floor<std::chrono::seconds>(rows.time(column));
 }
 
-/// False if `visit` has had enough.
-bool visitLedger(Rows&& rows, const LedgerScan& scan, const std::function<bool(const LedgerRow&)>& visit) {
-    while (rows.next())
-        if (!scan.skippedStints.contains(static_cast<Stint::Id>(rows.integer(3))) &&
-            !visit({rows.time(0), rows.id<AccountId>(1), rows.id<KeyId>(2), rows.integer(4), rows.integer(5),
-                    rows.integer(6)}))
-            return false;
-    return true;
-}
-
 void addToStint(Database& database, Stint::Id stint, std::span<const LedgerDelta> ledger) {
     std::uint64_t requests = 0;
     for (const auto& delta : ledger)
@@ -47,11 +37,6 @@ void addToStint(Database& database, Stint::Id stint, std::span<const LedgerDelta
 
 void noteLastReset(Database& database, std::int64_t serial) {
     database.run("REPLACE INTO last_reset (rowid, serial) VALUES (1, ?)", {serial});
-}
-
-std::optional<AccountId> accountInLedger(Database& database, std::string_view sql, AccountId bound) {
-    auto rows = database.query(sql, {bound});
-    return rows.next() && !rows.isNull(0) ? std::optional(rows.id<AccountId>(0)) : std::nullopt;
 }
 
 } // namespace
@@ -78,30 +63,19 @@ bool UsageStore::saveRecent(std::span<const LedgerDelta> ledger, std::span<const
     return true;
 }
 
-void UsageStore::settle() {
-    settleLedger();
+void UsageStore::saveLastUses() {
     const auto uses = lastUses_.waiting(journal::partCount);
     file_.write([&](Database& database) { LastUses::write(database, uses); }, uses.size());
     lastUses_.forget(uses);
 }
 
-/// In a few steps, so that the regular saves can come between them.
-void UsageStore::settleLedger() {
-    constexpr journal::Part partsPerStep = 16;
-    if (!journal::oldestPart(*file_.read()))
-        return;
-    for (journal::Part first = 0; first < journal::partCount; first += partsPerStep)
-        file_.write([&](Database& database) {
-            for (journal::Part part = first; part < first + partsPerStep; ++part)
-                journal::moveToTables(database, part);
-        });
-}
-
 void UsageStore::saveAll(const Limiter& limiter, std::span<const RefusalRun> refusals, std::int64_t lastReset,
                          Now now) {
-    settle();
+    saveLastUses();
     file_.write(
         [&](Database& database) {
+            while (const auto part = journal::oldestPart(database))
+                journal::moveToTables(database, *part);
             database.runScript("DELETE FROM quotas; DELETE FROM counters; DELETE FROM penalties; DELETE FROM refusals");
             noteLastReset(database, lastReset);
             CounterWriter counters(database);
@@ -133,7 +107,7 @@ void UsageStore::restore(Limiter& limiter, Now now) const {
     const auto database = file_.read();
     restoreCounters(*database, limiter, now);
     for (journal::Part part = 0; part < journal::partCount; ++part)
-        for (const auto& quota : journal::read(*database, part).quotas)
+        for (const auto& quota : journal::quotasIn(*database, part))
             limiter.restore(quota, now);
     for (auto rows = database->query("SELECT * FROM penalties"); rows.next();)
         limiter.restore(PenaltyStanding{rows.intact(ClientId::parse(rows.text(0))), Name(rows.text(1)),
@@ -163,35 +137,6 @@ std::vector<RefusalRun> UsageStore::refusals() const {
                         enumAt(rows, 3, Verdict::StoreUnavailable), Name(rows.text(4)), Name(rows.text(5)),
                         secondAt(rows, 6), secondAt(rows, 7), static_cast<std::uint64_t>(rows.integer(8))});
     return runs;
-}
-
-void UsageStore::scanLedger(const LedgerScan& scan, const std::function<bool(const LedgerRow&)>& visit) {
-    settleLedger();
-    const auto database = file_.read();
-    const auto& range = scan.range;
-    if (!scan.account && scan.order == LedgerScan::Order::ByHour) {
-        visitLedger(database->query("SELECT * FROM ledger NOT INDEXED WHERE hour >= ? AND hour < ? ORDER BY hour",
-                                    {range.from, range.to}),
-                    scan, visit);
-        return;
-    }
-
-    // Each account's hours are sought in turn. One query for all would read the whole ledger, however short the range.
-    const auto visitAccount = [&](AccountId account) {
-        return visitLedger(database->query("SELECT * FROM ledger INDEXED BY ledger_by_account "
-                                           "WHERE account = ? AND hour >= ? AND hour < ? ORDER BY hour",
-                                           {account, range.from, range.to}),
-                           scan, visit);
-    };
-    if (scan.account) {
-        visitAccount(*scan.account);
-        return;
-    }
-    constexpr AccountId lowest{std::uint64_t{1} << 63}; // SQLite orders ids as signed numbers.
-    auto account = accountInLedger(*database, "SELECT min(account) FROM ledger WHERE account >= ?",
-                                   scan.firstAccount.value_or(lowest));
-    while (account && visitAccount(*account))
-        account = accountInLedger(*database, "SELECT min(account) FROM ledger WHERE account > ?", *account);
 }
 
 } // namespace penstock

@@ -49,6 +49,23 @@ private slots:
         QCOMPARE(engine.ping(key.secret).status, 429);
     }
 
+    void aResetHoldsAfterTheRecordsAloneWereRestored() {
+        TestEngine engine;
+        engine.setTier("free", 5, "month");
+        const auto key = engine.createKey("Acme", "free");
+        const auto backup = engine.send("GET", "/v1/backup/records.db").body;
+        const auto* reset = R"({"client": "Acme", "limit": "month"})";
+        engine.call("POST", "/v1/resets", reset);
+        engine.admitted(3, key.secret);
+        engine.stop();
+        std::ofstream(engine.dataDir() / "records.db", std::ios::binary) << backup;
+
+        restartAs(engine, EngineOptions::Role::Manage);
+        engine.call("POST", "/v1/resets", reset);
+        restartAs(engine, EngineOptions::Role::Serve);
+        QCOMPARE(engine.ping(key.secret).remaining(), 4);
+    }
+
     void theLedgerEqualsWhatClientsSaw() {
         TestEngine engine({.threads = 3});
         engine.setTier("free", 150, "1h");
@@ -75,6 +92,11 @@ private slots:
         engine.setTier("gold", 10, "month");
         const auto key = engine.createKey("Acme", "gold");
         engine.admitted(4, key.secret);
+        std::vector<std::string> others;
+        while (others.size() < 30)
+            others.push_back(engine.createKey("Other " + std::to_string(others.size()), "gold").secret);
+        for (const auto& secret : others)
+            engine.ping(secret);
         const ScratchFolder copy;
         const auto backup = engine.get("/v1/backup");
         for (const auto& file : backup.at("files").as_array())
@@ -83,8 +105,9 @@ private slots:
         QCOMPARE(engine.send("GET", "/v1/backup/admin-token").status, 404);
 
         TestEngine restored({.dataDir = copy.path});
+        QVERIFY(restored.get("/v1/keys") == engine.get("/v1/keys")); // with their last uses
         QCOMPARE(restored.ping(key.secret).remaining(), 5);
-        QCOMPARE(textAt(restored.get("/v1/usage?from=2020-01"), "/totals/admitted"), "5");
+        QCOMPARE(textAt(restored.get("/v1/usage?from=2020-01"), "/totals/admitted"), "35");
         QVERIFY(restored.get("/v1/audit") == engine.get("/v1/audit"));
     }
 };

@@ -134,7 +134,12 @@ private slots:
     void aFolderOnAReadOnlyDiskCanBeRead() {
         QFETCH(bool, crashed);
         TestEngine source;
-        source.ping(source.createKey("Acme", "free").secret);
+        // So many that a crash leaves some in the journal.
+        std::vector secrets{source.createKey("Acme", "free").secret};
+        while (secrets.size() < 30)
+            secrets.push_back(source.createKey("Other " + std::to_string(secrets.size()), "free").secret);
+        for (const auto& secret : secrets)
+            source.ping(secret);
         source.get("/v1/usage");
         if (!crashed)
             source.stop();
@@ -146,7 +151,7 @@ private slots:
         const Engine command({EngineOptions::Role::Manage, path});
         AdminClient client(endpointOf(command.access()));
         QCOMPARE(textAt(client.call({.path = "/v1/keys"}).json, "/items/0/name"), "Acme");
-        QCOMPARE(textAt(client.call({.path = "/v1/usage"}).json, "/totals/admitted"), "1");
+        QCOMPARE(textAt(client.call({.path = "/v1/usage"}).json, "/totals/admitted"), "30");
         QVERIFY(client.call({.path = "/v1/backup/records.db"}).body.find("Acme") != std::string::npos);
         try {
             client.call({.method = "PUT", .path = "/v1/tiers/new", .body = R"({"limits": []})"});

@@ -114,7 +114,7 @@ private:
         engine_.stop();
         UsageStore store(engine_.dataDir());
         store.saveRecent(ledger, {});
-        store.settle();
+        store.saveLastUses();
         engine_.start();
         console_.window().host().attach(engine_.access());
     }
