@@ -9,7 +9,7 @@ import time
 from concurrent.futures import ProcessPoolExecutor
 
 from servers import START, Penstock, key_csv, policy_for
-from stage import LOAD_CORE, Stage
+from stage import LOAD_CORE, Stage, spread
 from work import Work, secret
 
 
