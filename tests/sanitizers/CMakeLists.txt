@@ -9,28 +9,31 @@ add_dependencies(tests canary)
 add_test(NAME sanitizers/canary COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/watch sh -c "$<TARGET_FILE:canary> || true")
 set_tests_properties(sanitizers/canary PROPERTIES PASS_REGULAR_EXPRESSION "canary.cpp.*The sanitizers reported")
 
-if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize=thread")
-  return()
+# Each sanitizer needs a few functions wrapped: `wrapped` lists a macro and a symbol for each.
+if(CMAKE_CXX_FLAGS MATCHES "-fsanitize=thread")
+  set(wrappers qt_handoffs.cpp)
+  set(wrapped
+    INVOKE_METHOD _ZN11QMetaObject16invokeMethodImplEP7QObjectPN9QtPrivate15QSlotObjectBaseEN2Qt14ConnectionTypeEPv
+    THREAD_START _ZN7QThread5startENS_8PriorityE
+    THREAD_WAIT _ZN7QThread4waitE14QDeadlineTimer
+    POOL_START _ZN11QThreadPool5startESt8functionIFvvEEi
+    POOL_DESTROY _ZN11QThreadPoolD1Ev)
+else()
+  set(wrappers memory_probe.cpp)
+  set(wrapped IS_READABLE _ZN11__sanitizer23IsAccessibleMemoryRangeEmm)
 endif()
-
-set(wrapped
-  INVOKE_METHOD _ZN11QMetaObject16invokeMethodImplEP7QObjectPN9QtPrivate15QSlotObjectBaseEN2Qt14ConnectionTypeEPv
-  THREAD_START _ZN7QThread5startENS_8PriorityE
-  THREAD_WAIT _ZN7QThread4waitE14QDeadlineTimer
-  POOL_START _ZN11QThreadPool5startESt8functionIFvvEEi
-  POOL_DESTROY _ZN11QThreadPoolD1Ev)
-penstock_library(qt_handoffs SOURCES qt_handoffs.cpp PRIVATE Qt6::Core)
+penstock_library(wrappers SOURCES ${wrappers} PRIVATE Qt6::Core)
 while(wrapped)
   list(POP_FRONT wrapped name symbol)
-  target_compile_definitions(penstock_qt_handoffs PRIVATE ${name}="${symbol}")
+  target_compile_definitions(penstock_wrappers PRIVATE ${name}="${symbol}")
   string(APPEND wraps ,--wrap=${symbol},--undefined=__wrap_${symbol})
 endwhile()
-target_link_options(penstock_qt_handoffs INTERFACE -Wl${wraps})
+target_link_options(penstock_wrappers INTERFACE -Wl${wraps})
 # For programs that a test builds outside this tree.
-set(penstock_test_link_flags "-Wl${wraps} $<TARGET_FILE:penstock_qt_handoffs> $<TARGET_FILE:Qt6::Core>" PARENT_SCOPE)
+set(penstock_test_link_flags "-Wl${wraps} $<TARGET_FILE:penstock_wrappers> $<TARGET_FILE:Qt6::Core>" PARENT_SCOPE)
 
-target_link_libraries(penstock_test_main PUBLIC Penstock::qt_handoffs)
-target_link_libraries(penstock PRIVATE Penstock::qt_handoffs)
+target_link_libraries(penstock_test_main PUBLIC Penstock::wrappers)
+target_link_libraries(penstock PRIVATE Penstock::wrappers)
 if(PENSTOCK_CONSOLE)
-  target_link_libraries(penstock-console PRIVATE Penstock::qt_handoffs)
+  target_link_libraries(penstock-console PRIVATE Penstock::wrappers)
 endif()
