@@ -55,6 +55,13 @@ private:
     fmt::memory_buffer text_;
 };
 
+void addToLedger(Database& database, Part part) {
+    for (const Delta& sum : ledgerIn(database, part))
+        database.run("INSERT INTO ledger VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7) ON CONFLICT DO UPDATE "
+                     "SET admitted = admitted + ?5, cost = cost + ?6, refused = refused + ?7",
+                     {sum.hour, sum.account, sum.key, sum.stint, sum.admitted, sum.cost, sum.refused});
+}
+
 } // namespace
 
 void add(Database& database, Stint::Id stint, std::span<const LedgerDelta> ledger,
@@ -119,14 +126,17 @@ std::vector<SavedCounter> quotasIn(Database& database, Part part) {
 }
 
 void moveToTables(Database& database, Part part) {
-    for (const Delta& sum : ledgerIn(database, part))
-        database.run("INSERT INTO ledger VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7) ON CONFLICT DO UPDATE "
-                     "SET admitted = admitted + ?5, cost = cost + ?6, refused = refused + ?7",
-                     {sum.hour, sum.account, sum.key, sum.stint, sum.admitted, sum.cost, sum.refused});
+    addToLedger(database, part);
     CounterWriter counters(database);
     for (const SavedCounter& quota : quotasIn(database, part))
         counters.write(quota, CounterWriter::Table::Quotas);
     database.run("DELETE FROM journal WHERE part = ?", {part});
+}
+
+void settleLedger(Database& database) {
+    for (Part part = 0; part < partCount; ++part)
+        addToLedger(database, part);
+    database.run("DELETE FROM journal");
 }
 
 } // namespace penstock::journal

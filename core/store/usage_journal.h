@@ -32,5 +32,7 @@ std::vector<Delta> ledgerIn(Database& database, Part part);
 std::vector<SavedCounter> quotasIn(Database& database, Part part);
 /// Writes both to their tables, and erases the part.
 void moveToTables(Database& database, Part part);
+/// Writes every part's ledger to its table, and erases the journal: for a caller that has newer counters.
+void settleLedger(Database& database);
 
 } // namespace penstock::journal

@@ -41,15 +41,17 @@ void noteLastReset(Database& database, std::int64_t serial) {
 
 } // namespace
 
-UsageStore::UsageStore(const std::filesystem::path& folder) : file_(folder, usageSchema) {}
+UsageStore::UsageStore(const std::filesystem::path& folder)
+    : file_(folder, usageSchema), journalIsEmpty_(!journal::oldestPart(*file_.read())) {}
 
 bool UsageStore::saveRecent(std::span<const LedgerDelta> ledger, std::span<const SavedCounter> quotas,
                             std::optional<std::int64_t> lastReset) {
     lastUses_.note(ledger);
     const auto uses = lastUses_.waiting(1);
-    if (ledger.empty() && quotas.empty() && !lastReset && uses.empty() && !journal::oldestPart(*file_.read()))
+    if (ledger.empty() && quotas.empty() && !lastReset && uses.empty() && journalIsEmpty_)
         return false;
 
+    bool emptied = false;
     file_.write([&](Database& database) {
         journal::add(database, stint_, ledger, quotas);
         addToStint(database, stint_, ledger);
@@ -57,8 +59,10 @@ bool UsageStore::saveRecent(std::span<const LedgerDelta> ledger, std::span<const
             noteLastReset(database, *lastReset);
         if (const auto oldest = journal::oldestPart(database))
             journal::moveToTables(database, *oldest);
+        emptied = !journal::oldestPart(database);
         LastUses::write(database, uses);
     });
+    journalIsEmpty_ = emptied;
     lastUses_.forget(uses);
     return true;
 }
@@ -74,8 +78,7 @@ void UsageStore::saveAll(const Limiter& limiter, std::span<const RefusalRun> ref
     saveLastUses();
     file_.write(
         [&](Database& database) {
-            while (const auto part = journal::oldestPart(database))
-                journal::moveToTables(database, *part);
+            journal::settleLedger(database);
             database.runScript("DELETE FROM quotas; DELETE FROM counters; DELETE FROM penalties; DELETE FROM refusals");
             noteLastReset(database, lastReset);
             CounterWriter counters(database);

@@ -3,6 +3,8 @@
 #include "core/store/last_uses.h"
 #include "core/store/ledger_scan.h"
 
+#include <atomic>
+
 namespace penstock {
 
 /// What traffic has used: the ledger, and the limiter's state while no engine runs. Any thread may use it.
@@ -40,6 +42,7 @@ public:
 
 private:
     DatabaseFile file_;
+    std::atomic<bool> journalIsEmpty_; ///< As saveRecent() left it.
     LastUses lastUses_;
     Stint::Id stint_ = randomBits();
 };

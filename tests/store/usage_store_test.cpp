@@ -26,6 +26,10 @@ class UsageStoreTest : public QObject {
         return store.file().read()->number("SELECT count(*) FROM " + table);
     }
 
+    static void tamper(const ScratchFolder& folder, const char* sql) {
+        Database(folder.path / "usage.db", Database::Access::Write).runScript(sql);
+    }
+
 private slots:
     /// To drop the store is what a crash does to it.
     void whatWasSavedIsThereOnceHoweverTheJournalStood() {
@@ -117,11 +121,31 @@ private slots:
         QVERIFY(UsageStore(folder.path).lastUse(keys) == lastUses);
     }
 
-    void aDamagedJournalIsReportedAndKept() {
+    void anIdleSaveReadsNothing() {
         const ScratchFolder folder;
         UsageStore store(folder.path);
-        Database(folder.path / "usage.db", Database::Access::Write)
-            .run("INSERT INTO journal VALUES (1, 0, 1, '[[1,2]]', '[]')");
+        tamper(folder, "DROP TABLE journal");
+        QVERIFY(!store.saveRecent({}, {}));
+    }
+
+    void aFullSaveTakesOnlyTheLedgerFromTheJournal() {
+        const ScratchFolder folder;
+        UsageStore store(folder.path);
+        std::vector<LedgerDelta> ledger;
+        for (std::uint64_t number = 0; number < 100; ++number)
+            ledger.push_back({hour, {idNumber(number)}, {number}, 1});
+        store.saveRecent(ledger, {});
+        tamper(folder, "UPDATE journal SET quotas = 'unreadable'");
+        store.saveAll(Limiter(), {}, 0, now);
+        QCOMPARE(rowsOf(store, "journal"), 0);
+        QCOMPARE(rowsOf(store, "ledger"), 100);
+    }
+
+    void aDamagedJournalIsReportedAndKept() {
+        const ScratchFolder folder;
+        QCOMPARE(rowsOf(UsageStore(folder.path), "journal"), 0);
+        tamper(folder, "INSERT INTO journal VALUES (1, 0, 1, '[[1,2]]', '[]')");
+        UsageStore store(folder.path);
         QVERIFY_THROWS_EXCEPTION(StorageError, store.saveRecent({}, {}));
         QCOMPARE(rowsOf(store, "journal"), 1);
     }
