@@ -36,6 +36,10 @@ StoreError errorSaying(std::string_view text) {
     return {StoreState::Unusable, "refused a command: " + words};
 }
 
+StoreError lackOfMemory() {
+    return {StoreState::Away, "cannot be read, since this node is out of memory"};
+}
+
 Reply replyFrom(const redisReply& parsed) {
     Reply reply{.number = parsed.integer, .isNil = parsed.type == REDIS_REPLY_NIL};
     if (parsed.str)
@@ -46,6 +50,15 @@ Reply replyFrom(const redisReply& parsed) {
     for (const redisReply* item : std::span(parsed.element, parsed.elements))
         reply.items.push_back(replyFrom(*item));
     return reply;
+}
+
+std::optional<Reply> takeReply(redisReader& reader) {
+    void* parsed = nullptr;
+    if (redisReaderGetReply(&reader, &parsed) != REDIS_OK)
+        throw reader.err == REDIS_ERR_OOM ? lackOfMemory()
+                                          : StoreError(StoreState::Unusable, "does not speak Redis's protocol");
+    const std::unique_ptr<void, void (*)(void*)> owned(parsed, freeReplyObject);
+    return parsed ? std::optional(replyFrom(*static_cast<redisReply*>(parsed))) : std::nullopt;
 }
 
 /// The server's own words are left out: some quote the command.
@@ -159,6 +172,8 @@ void RedisLink::dial() {
     if (!stream_)
         throw StoreError(StoreState::Away, "cannot be reached: " + attempt_.failure);
     reader_.reset(redisReaderCreate());
+    if (!reader_)
+        throw lackOfMemory();
     watch(stream_->descriptor());
     greet();
 }
@@ -181,18 +196,12 @@ void RedisLink::greet() {
 
 void RedisLink::readReplies() {
     while (stream_->canReceive() && stream_->receive(loop().scratch())) {
+        // If this fails, so does the next redisReaderGetReply().
         redisReaderFeed(reader_.get(), stream_->input().data(), stream_->input().size());
         stream_->consume(stream_->input().size());
-    }
-    for (;;) {
-        void* parsed = nullptr;
-        if (redisReaderGetReply(reader_.get(), &parsed) != REDIS_OK)
-            throw StoreError(StoreState::Unusable, "does not speak Redis's protocol");
-        if (!parsed)
-            return;
-        Reply reply = replyFrom(*static_cast<redisReply*>(parsed));
-        freeReplyObject(parsed);
-        dispatch(reply);
+        // hiredis moves all that it holds after each reply, so it must not be given a whole backlog at once.
+        while (auto reply = takeReply(*reader_))
+            dispatch(*reply);
     }
 }
 
