@@ -12,7 +12,8 @@ penstock_library(traffic
   SOURCES
     scenario.cpp scenario_reader.cpp scenario_writer.cpp result_json.cpp export.cpp report.cpp svg_chart.cpp
     html_report.cpp
-    outcome.cpp cause_book.cpp schedule.cpp pacer.cpp simulated_client.cpp cast.cpp crowd.cpp simulation.cpp
+    outcome.cpp cause_book.cpp schedule.cpp lapse_timer.cpp pacer.cpp simulated_client.cpp cast.cpp crowd.cpp
+    simulation.cpp
     line_reader.cpp log_line.cpp recording.cpp playback.cpp suggest.cpp replayed_clients.cpp replay.cpp
     gate_answer.cpp gate_caller.cpp
     live_run.cpp live_runs.cpp

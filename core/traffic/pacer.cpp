@@ -1,13 +1,11 @@
 #include "core/traffic/pacer.h"
 
 #include <algorithm>
-#include <utility>
 
 namespace penstock {
 namespace {
 
-/// A reset is rounded up to this.
-constexpr Duration resetGrain = std::chrono::seconds(1);
+constexpr Duration resetGrain = LapseTimer::resetGrain;
 
 Duration fractionOf(Duration whole, double part, double parts) {
     return std::chrono::ceil<Duration>(whole * (part / std::max(part, parts)));
@@ -15,7 +13,7 @@ Duration fractionOf(Duration whole, double part, double parts) {
 
 } // namespace
 
-Duration Pacer::nextAfter(const Allowance& seen, Duration now) {
+Duration Pacer::nextAfter(const Allowance& seen, Duration asked, Duration now) {
     learnCost(seen);
     learnLimit(seen, now);
     last_ = seen;
@@ -24,27 +22,9 @@ Duration Pacer::nextAfter(const Allowance& seen, Duration now) {
     if (stacked_ || cost_ > 1)
         return next;
 
-    learnTerm(seen, now);
-    const bool isShort = limit_.term < resetGrain && limit_.window <= 2 * resetGrain;
-    return isShort ? std::min(next, nextByTerm(seen, now)) : next;
-}
-
-void Pacer::learnTerm(const Allowance& seen, Duration now) {
-    if (seen.remaining + 1 != seen.limit)
-        return;
-    // This request is counted alone: it lapses by the reset, and the last such one has lapsed by now.
-    const Duration untilReset = std::max(seen.reset - now, Duration(1));
-    const bool lengthened = untilReset - resetGrain >= limit_.term;
-    limit_.term = lengthened ? untilReset : std::min(limit_.term, untilReset);
-    if (const auto last = std::exchange(limit_.lastAlone, now); last && now > *last && !lengthened)
-        limit_.term = std::min(limit_.term, now - *last);
-}
-
-Duration Pacer::nextByTerm(const Allowance& seen, Duration now) const {
-    const Duration gap = fractionOf(limit_.term, 1, seen.limit);
-    if (seen.remaining == 0)
-        return now + limit_.term + gap;
-    return now + (seen.remaining == 1 ? 2 * gap : gap);
+    limit_.timer.learn(seen, asked, now);
+    const bool isShort = limit_.timer.isShort() && limit_.window <= 2 * resetGrain;
+    return isShort ? std::min(next, limit_.timer.nextAfter(seen, now)) : next;
 }
 
 Duration Pacer::nextByReset(const Allowance& seen, Duration now) const {

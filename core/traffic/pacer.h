@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/traffic/exchange.h"
+#include "core/traffic/lapse_timer.h"
 
 namespace penstock {
 
@@ -11,7 +11,8 @@ namespace penstock {
 /// A reset is rounded up to a whole second, so a limit that is shorter than that has to be timed.
 class Pacer {
 public:
-    Duration nextAfter(const Allowance& seen, Duration now);
+    /// `seen` answers a request that was sent no earlier than `asked`.
+    Duration nextAfter(const Allowance& seen, Duration asked, Duration now);
 
 private:
     /// What is known of the limit that the headers describe.
@@ -19,16 +20,12 @@ private:
         Duration window{}; ///< The longest wait for a reset: less than a second over its length.
         bool startsAfresh = false;
         std::optional<Units> sentInWindow; ///< Known once the reset has moved on.
-        /// No less than a lone request stays counted: a window's length, or a bucket's time for one token.
-        Duration term = Duration::max();
-        std::optional<Duration> lastAlone;
+        LapseTimer timer;
     };
 
     void learnCost(const Allowance& seen);
     void learnLimit(const Allowance& seen, Duration now);
-    void learnTerm(const Allowance& seen, Duration now);
     Duration nextByReset(const Allowance& seen, Duration now) const;
-    Duration nextByTerm(const Allowance& seen, Duration now) const;
     /// In which a sliding window frees that many requests.
     Duration timeToFree(Units requests, const Allowance& seen) const;
 

@@ -80,7 +80,7 @@ void SimulatedClient::hear(const RequestTag& tag, const SimulatedAnswer& answer,
     } else if (group.behaviour == Behaviour::PacesItself) {
         heldUntil_ = now + answer.retryAfter;
         if (answer.allowance && !limited)
-            heldUntil_ = std::max(heldUntil_, pacer_.nextAfter(*answer.allowance, now));
+            heldUntil_ = std::max(heldUntil_, pacer_.nextAfter(*answer.allowance, tag.due, now));
         // What it put off, it catches up on no faster than its rate.
         if (cursor_.due < heldUntil_)
             heldUntil_ = std::max(heldUntil_, tag.due + script_->schedule.meanGap());

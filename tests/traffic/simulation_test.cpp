@@ -109,15 +109,19 @@ private slots:
     }
 
     void aPacedClientTimesALimitShorterThanASecond() {
-        for (const char* algorithm : {"fixed-window", "token-bucket"}) {
-            for (const int length : {100, 250}) {
-                const auto limit =
-                    fmt::format("{{ requests = 10, per = '{}ms', algorithm = '{}' }}", length, algorithm);
-                const auto tally =
-                    outcome("60s", "rate = '500/s'\nbehaviour = 'paces-itself'", anonymousPolicy(limit)).tally;
-                const auto story = fmt::format("{}: {} admitted, {} limited", limit, tally.admitted, tally.limited);
-                const double least = algorithm == std::string_view("token-bucket") ? 0.95 : 0.65;
-                QVERIFY2(tally.limited == 0 && tally.admitted >= least * 10 * 60'000 / length, story.c_str());
+        for (const auto& [algorithm, least] :
+             {std::pair{"fixed-window", 0.95}, {"token-bucket", 0.95}, {"sliding-window", 0.7}}) {
+            for (const int length : {100, 250, 500}) {
+                for (const int start : {0, 377}) {
+                    const auto limit =
+                        fmt::format("{{ requests = 10, per = '{}ms', algorithm = '{}' }}", length, algorithm);
+                    const auto settings =
+                        fmt::format("rate = '500/s'\nbehaviour = 'paces-itself'\nstart = '{}ms'", start);
+                    const auto tally = outcome("60s", settings, anonymousPolicy(limit)).tally;
+                    const auto story = fmt::format("{}: {} admitted, {} limited", limit, tally.admitted, tally.limited);
+                    QVERIFY2(tally.limited == 0 && tally.admitted >= least * 10 * (60'000 - start) / length,
+                             story.c_str());
+                }
             }
         }
     }
