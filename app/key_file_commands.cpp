@@ -58,7 +58,7 @@ ExitStatus importKeys(const Arguments& arguments) {
     std::optional<SecretsFile> secretsFile;
     if (!dryRun)
         secretsFile.emplace(arguments.text("--secrets-file"), file, text);
-    PendingImport pending(std::move(text), dryRun);
+    PendingImport pending(engine.api(), std::move(text), dryRun);
     auto outcome = sendImport(engine, arguments, pending);
 
     auto& fields = outcome.as_object();

@@ -10,6 +10,7 @@ class Service;
 /// What only the engine knows of itself.
 struct EngineFacts {
     WallTime startedAt;
+    std::string dataId;
     bool demo = false;
     std::string gateUrl; ///< Empty with no gate.
     std::string adminUrl;

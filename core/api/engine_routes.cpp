@@ -27,6 +27,7 @@ boost::json::object statusJson(Service& service, const EngineFacts& facts) {
             {"now", formatTime(service.now().wall)},
             {"started_at", formatTime(facts.startedAt)},
             {"data_dir", printable(service.options().folder.string())},
+            {"data_id", facts.dataId},
             {"demo", facts.demo},
             {"gate", textOrNull(facts.gateUrl)},
             {"admin", facts.adminUrl},

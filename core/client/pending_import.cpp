@@ -8,14 +8,22 @@
 #include <QSaveFile>
 #include <QStandardPaths>
 
+#include <boost/json/serialize.hpp>
 #include <fmt/format.h>
 
 namespace penstock {
 namespace {
 
-std::filesystem::path seedFileFor(std::string_view csv) {
+/// Not the URL, which can change between two tries or pass to another engine. A copied folder has its original's id.
+std::string identityOf(AdminClient& engine) {
+    const auto status = engine.call({.path = "/v1/status"}).json;
+    return boost::json::serialize(boost::json::array{status.at("data_id"), status.at("data_dir")});
+}
+
+std::filesystem::path seedFileFor(AdminClient& engine, std::string_view csv) {
+    const auto name = hashSecret(fmt::format("{}{:02x}", identityOf(engine), fmt::join(hashSecret(csv), "")));
     const QFile dataHome(QStandardPaths::writableLocation(QStandardPaths::GenericDataLocation));
-    return dataHome.filesystemFileName() / "penstock-imports" / fmt::format("{:02x}", fmt::join(hashSecret(csv), ""));
+    return dataHome.filesystemFileName() / "penstock-imports" / fmt::format("{:02x}", fmt::join(name, ""));
 }
 
 std::string newSeed() {
@@ -24,12 +32,12 @@ std::string newSeed() {
 
 } // namespace
 
-PendingImport::PendingImport(std::string csv, bool dryRun)
-    : dryRun_(dryRun), seedFile_(seedFileFor(csv)), request_{.method = "POST",
-                                                             .path = "/v1/keys/import",
-                                                             .query = {{"dry_run", dryRun ? "true" : "false"}},
-                                                             .body = std::move(csv),
-                                                             .contentType = "text/csv"} {
+PendingImport::PendingImport(AdminClient& engine, std::string csv, bool dryRun)
+    : dryRun_(dryRun), seedFile_(seedFileFor(engine, csv)), request_{.method = "POST",
+                                                                     .path = "/v1/keys/import",
+                                                                     .query = {{"dry_run", dryRun ? "true" : "false"}},
+                                                                     .body = std::move(csv),
+                                                                     .contentType = "text/csv"} {
     std::error_code absent;
     seedIsKept_ = isRepeat_ = exists(seedFile_, absent);
     request_.secretSeed = isRepeat_ ? readFile(seedFile_, 1024) : newSeed();
@@ -52,7 +60,8 @@ AdminReply PendingImport::send(const std::function<AdminReply(const AdminRequest
 }
 
 std::string PendingImport::advice() const {
-    return seedIsKept_ ? "Import the same file again: that also gives any secrets that were made this time."
+    return seedIsKept_ ? "Import the same file again, into the same engine: that also gives any secrets that were made "
+                         "this time."
                        : fmt::format("Rotate any keys that were given new secrets. These cannot be had again, since {} "
                                      "cannot be written.",
                                      printable(seedFile_.parent_path().string()));

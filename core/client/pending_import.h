@@ -5,10 +5,12 @@
 namespace penstock {
 
 /// An import of keys whose new secrets cannot be lost. The engine makes them from a seed, which stays in this user's
-/// data folder until finish(). Whatever goes wrong before then, importing the same file again gives the same secrets.
+/// data folder until finish(). Whatever goes wrong before then, importing the same file into the same engine gives the
+/// same secrets.
 class PendingImport {
 public:
-    PendingImport(std::string csv, bool dryRun);
+    /// Asks `engine` who it is, and so may throw AdminError.
+    PendingImport(AdminClient& engine, std::string csv, bool dryRun);
 
     /// Callers may add to its query.
     AdminRequest& request() { return request_; }

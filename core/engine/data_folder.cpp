@@ -23,6 +23,7 @@ namespace fs = std::filesystem;
 
 constexpr auto lockName = "lock";
 constexpr auto tokenName = "admin-token";
+constexpr auto idName = "id";
 constexpr auto accessName = "engine.json";
 constexpr std::size_t smallFile = 64 << 10;
 constexpr auto folderPatience = std::chrono::seconds(60);
@@ -71,6 +72,14 @@ void writePrivateFile(const fs::path& path, std::string_view text) {
                                                                  file.errorString().toStdString()));
 }
 
+/// The file's one line. If it has none, it is given `fresh`.
+std::string keptIn(const fs::path& file, const std::string& fresh) {
+    if (std::string kept(fs::exists(file) ? trimmed(readFile(file, smallFile)) : ""); !kept.empty())
+        return kept;
+    writePrivateFile(file, fresh + '\n');
+    return fresh;
+}
+
 } // namespace
 
 DataFolder::DataFolder(const fs::path& path, EngineOptions::Role role) try {
@@ -111,13 +120,16 @@ DataFolder::~DataFolder() {
 }
 
 std::string DataFolder::adminToken() const {
-    const auto file = path_ / tokenName;
-    std::string token(fs::exists(file) ? trimmed(readFile(file, smallFile)) : "");
-    if (token.empty()) {
-        token = makeSecret("admin-");
-        writePrivateFile(file, token + '\n');
+    return keptIn(path_ / tokenName, makeSecret("admin-"));
+}
+
+std::string DataFolder::id() const {
+    auto fresh = formatId("data_", randomBits());
+    try {
+        return printable(keptIn(path_ / idName, fresh));
+    } catch (const std::runtime_error&) {
+        return fresh;
     }
-    return token;
 }
 
 void DataFolder::publish(const RunningEngine& engine, bool listed) {

@@ -19,6 +19,8 @@ public:
 
     /// Made the first time that it is asked for.
     std::string adminToken() const;
+    /// Tells it from other folders, wherever they are. If it cannot be written down, it lasts for this run.
+    std::string id() const;
 
     /// Lets findRunningEngine() find this engine and, if it is `listed`, runningEngines() too.
     void publish(const RunningEngine& engine, bool listed);

@@ -172,6 +172,7 @@ private:
         listenFor("admin API", setup_.admin, StartError::Cause::AdminPortTaken,
                   [this] { admin_.emplace(setup_.admin, *adminApi_, service_.clock()); });
         setup_.facts.startedAt = service_.now().wall;
+        setup_.facts.dataId = folder_.id();
         setup_.facts.gateUrl = gate_ ? gate_->server().url() : "";
         setup_.facts.adminUrl = admin_->url();
     }

@@ -1,4 +1,6 @@
 penstock_library(test_program SOURCES program.cpp PUBLIC Penstock::test_main Penstock::policy Qt6::Network)
 add_dependencies(penstock_test_program penstock)
 
-penstock_tests(e2e SOURCES serve_test.cpp jobs_test.cpp import_secrets_test.cpp command_line_test.cpp traffic_test.cpp LIBRARIES Penstock::test_program)
+penstock_tests(e2e
+  SOURCES serve_test.cpp jobs_test.cpp import_secrets_test.cpp command_line_test.cpp traffic_test.cpp
+  LIBRARIES Penstock::test_program Penstock::test_gate)

@@ -1,7 +1,9 @@
 #include "tests/e2e/program.h"
 #include "tests/support/test_main.h"
+#include "tests/support/wire.h"
 
 #include <QDir>
+#include <QUrl>
 
 #include <sys/resource.h>
 
@@ -28,17 +30,30 @@ class ImportSecretsTest : public QObject {
         return !QDir(user.path(".local/share/penstock-imports").c_str()).entryList({QString(64, '?')}).isEmpty();
     }
 
-    /// Calls `meanwhile` with an import that has made its file and waits for the engine. Returns its exit status.
-    static int importDisturbed(const User& user, const Served& engine, const std::function<void(pid_t)>& meanwhile) {
-        const auto import = user.prepare(importCommand(user));
-        engine.signal(SIGSTOP);
+    /// Passes the next request on to the engine. Its answer goes back if `meanwhile` says so.
+    static void relay(WireListener& network, const Served& engine, const std::function<bool()>& meanwhile) {
+        Wire caller = network.accept();
+        auto asked = caller.readHead();
+        if (const auto length = asked["Content-Length"]; !length.empty())
+            asked.body = caller.read(std::stoul(length));
+        const auto port = static_cast<std::uint16_t>(QUrl(engine.adminUrl.c_str()).port());
+        auto answer = Wire(port).send(asked.head + asked.body).readMessage();
+        if (meanwhile())
+            caller.send(answer.head.insert(answer.head.size() - 2, "Connection: close\r\n") + answer.body);
+    }
+
+    /// Calls `meanwhile` with an import that the engine has made, but that has no answer yet. Returns its exit status.
+    static int importDisturbed(const User& user, const Served& engine, const std::function<bool(pid_t)>& meanwhile) {
+        WireListener network;
+        auto command = importCommand(user);
+        command.insert(command.end(),
+                       {"--connect", network.url(), "--token-file", ".local/share/penstock/admin-token"});
+        const auto import = user.prepare(command);
         import->start();
-        const bool waiting = QTest::qWaitFor([&] { return keepsASeed(user); }, 60'000);
-        if (waiting)
-            meanwhile(static_cast<pid_t>(import->processId()));
-        engine.signal(SIGCONT);
-        import->waitForFinished(60'000);
-        return waiting && import->exitStatus() == QProcess::NormalExit ? import->exitCode() : -1;
+        relay(network, engine, [] { return true; });
+        relay(network, engine, [&] { return meanwhile(static_cast<pid_t>(import->processId())); });
+        return import->waitForFinished(60'000) && import->exitStatus() == QProcess::NormalExit ? import->exitCode()
+                                                                                               : -1;
     }
 
     static bool savedSecretWorks(const User& user, const Served& engine) {
@@ -64,17 +79,32 @@ private slots:
     void secretsThatCouldNotBeSavedComeWithTheNextImport() {
         const User user;
         const auto engine = user.serve();
-        QCOMPARE(importDisturbed(user, engine, [](pid_t id) { prlimit(id, RLIMIT_FSIZE, &tinyFiles, nullptr); }), 1);
+        const auto fillDisk = [](pid_t id) { return prlimit(id, RLIMIT_FSIZE, &tinyFiles, nullptr) == 0; };
+        QCOMPARE(importDisturbed(user, engine, fillDisk), 1);
+        QVERIFY(keepsASeed(user));
         QCOMPARE(keyCount(user), 2U);
         user.ok(importCommand(user));
         QVERIFY(savedSecretWorks(user, engine));
         QVERIFY(!keepsASeed(user));
     }
 
+    void anImportElsewhereLeavesLostSecretsToBeRecovered() {
+        const User user;
+        QCOMPARE(importDisturbed(user, user.serve(), [](pid_t) { return false; }), 1);
+        auto elsewhere = importCommand(user);
+        elsewhere.insert(elsewhere.end(), {"--data-dir", "other", "--secrets-file", "other.csv"});
+        user.ok(elsewhere);
+
+        const auto restarted = user.serve();
+        user.ok(importCommand(user));
+        QVERIFY(savedSecretWorks(user, restarted));
+        QVERIFY(!keepsASeed(user));
+    }
+
     void anInterruptionWaitsForTheSecrets() {
         const User user;
         const auto engine = user.serve();
-        QCOMPARE(importDisturbed(user, engine, [](pid_t id) { kill(id, SIGINT); }), 0);
+        QCOMPARE(importDisturbed(user, engine, [](pid_t id) { return kill(id, SIGINT) == 0; }), 0);
         QVERIFY(savedSecretWorks(user, engine));
     }
 };

@@ -58,14 +58,14 @@ QString ImportReport::summary() const {
 
 Job::Work importKeys(AdminEndpoint endpoint, ImportOrder order, std::function<void(const ImportReport&)> done) {
     return [=](const Progress& progress) -> Job::Finish {
+        AdminClient client(endpoint);
         const auto pending =
-            std::make_shared<PendingImport>(readFile(order.file.toStdString(), maxKeyCsvBytes), order.dryRun);
+            std::make_shared<PendingImport>(client, readFile(order.file.toStdString(), maxKeyCsvBytes), order.dryRun);
         pending->request().patience = std::chrono::minutes(10);
         if (!order.dates.isEmpty())
             pending->request().query.emplace_back("dates", order.dates.toStdString());
         if (order.recreateDeleted)
             pending->request().query.emplace_back("recreate_deleted", "true");
-        AdminClient client(endpoint);
         ImportReport report;
         try {
             const auto call = [&](const AdminRequest& request) {
