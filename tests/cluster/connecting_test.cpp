@@ -106,7 +106,7 @@ private slots:
     void tlsIsVerified() {
         const QTemporaryDir folder;
         const auto files = makeCertificate(folder.filePath("redis").toStdString(), "IP:127.0.0.1");
-        const auto port = std::to_string(unusedPort());
+        const auto port = std::to_string(reservedPort());
         const RedisProcess redis({"--tls-port", port.c_str(), "--tls-cert-file", files.certificate.c_str(),
                                   "--tls-key-file", files.key.c_str(), "--tls-auth-clients", "no"});
         const auto trusting = ":" + port + "?ca=" + files.certificate.string();
@@ -117,7 +117,7 @@ private slots:
     }
 
     void aClusterOrAReplicaIsRefused() {
-        const RedisProcess clustered({"--cluster-enabled", "yes", "--cluster-port", QString::number(unusedPort())});
+        const RedisProcess clustered({"--cluster-enabled", "yes", "--cluster-port", QString::number(reservedPort())});
         QVERIFY(isRefused(clustered.url(), "Redis Cluster"));
         const RedisProcess primary;
         const RedisProcess replica({"--replicaof", "127.0.0.1", QString::number(primary.port())});

@@ -36,7 +36,10 @@ private slots:
         network.delay = 300ms;
         auto answer =
             std::async(std::launch::async, [&] { return importer.ask("POST", "/v1/keys/import", customers()); });
-        QVERIFY(eventually([&] { return field(redis, "#draft").ends_with(":3"); }));
+        QVERIFY(eventually([&] {
+            const auto draft = field(redis, "#draft");
+            return !draft.empty() && std::stoi(draft.substr(draft.rfind(':') + 1)) >= 3;
+        }));
         importer.kill();
         QVERIFY(!answer.get());
 

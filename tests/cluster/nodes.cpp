@@ -26,7 +26,9 @@ Load::Load(std::initializer_list<const TestEngine*> nodes, const std::string& se
             slow += std::chrono::steady_clock::now() - sent > std::chrono::milliseconds(900);
             admitted += status == 200;
             unavailable += status == 503;
-            ++answered;
+            // Or a fast machine would send them all while a test waits for a node's next heartbeat.
+            if (++answered > 1000)
+                std::this_thread::sleep_for(std::chrono::milliseconds(2));
         }
     };
     for (const TestEngine* node : nodes)

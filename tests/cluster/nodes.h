@@ -45,7 +45,7 @@ TestEngine::NewKey monthlyKey(std::initializer_list<TestNode*> nodes, int reques
 /// Sends that key's requests to each node from several threads, until `count` are sent or it is finished.
 class Load {
 public:
-    Load(std::initializer_list<const TestEngine*> nodes, const std::string& secret, int count = 20'000);
+    Load(std::initializer_list<const TestEngine*> nodes, const std::string& secret, int count = 90'000);
 
     ~Load() { finish(); }
 

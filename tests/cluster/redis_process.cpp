@@ -2,8 +2,6 @@
 
 #include "tests/support/wire.h"
 
-#include <QTcpServer>
-
 #include <fmt/format.h>
 #include <hiredis/hiredis.h>
 #include <sys/prctl.h>
@@ -31,13 +29,7 @@ std::string linesOf(const redisReply& reply) {
 
 } // namespace
 
-std::uint16_t unusedPort() {
-    QTcpServer probe;
-    probe.listen(QHostAddress::LocalHost);
-    return probe.serverPort();
-}
-
-RedisProcess::RedisProcess(QStringList options) : options_(std::move(options)) {
+RedisProcess::RedisProcess(QStringList options) : options_(std::move(options)), port_(reservedPort()) {
     process_.setChildProcessModifier([] { prctl(PR_SET_PDEATHSIG, SIGKILL); });
     process_.setStandardOutputFile(QProcess::nullDevice());
     start();

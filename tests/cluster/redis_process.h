@@ -5,9 +5,6 @@
 
 namespace penstock::test {
 
-/// A port that nothing listens on.
-std::uint16_t unusedPort();
-
 /// A real server on a free loopback port: the program that PENSTOCK_REDIS_SERVER names, or else redis-server.
 /// What cannot go on throws.
 class RedisProcess {
@@ -35,7 +32,7 @@ public:
 private:
     QStringList options_;
     QTemporaryDir folder_;
-    std::uint16_t port_ = unusedPort();
+    std::uint16_t port_;
     QProcess process_;
 };
 

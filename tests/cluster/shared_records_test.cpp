@@ -160,7 +160,11 @@ private slots:
         a_->writeFile("policy.toml", policyOf("8"));
         QVERIFY(a_->engine().reloadPolicy());
         QVERIFY(eventually([&] { return b_->ping().limit() == 8; }));
-        QVERIFY(eventually([&] { return b_->status("/cluster/nodes/1/state") == "up"; }));
+        // It was up before its restart too, with no file and on another port.
+        QVERIFY(eventually([&] {
+            return b_->status("/cluster/nodes/1/gate") == a_->access().gateUrl &&
+                   b_->status("/cluster/nodes/1/state") == "up";
+        }));
         QCOMPARE(b_->send("PUT", "/v1/tiers/x", R"({"limits": []})").code, "POLICY_OWNED_BY_FILE");
     }
 };

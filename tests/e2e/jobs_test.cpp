@@ -1,8 +1,8 @@
 #include "tests/e2e/program.h"
 #include "tests/support/test_main.h"
+#include "tests/support/wire.h"
 
 #include <QScopeGuard>
-#include <QTcpServer>
 
 #include <fmt/format.h>
 
@@ -127,10 +127,8 @@ private slots:
 
     void anInvoiceNamesTheNodeThatItLacks() {
         const User user;
-        QTcpServer freePort;
-        QVERIFY(freePort.listen(QHostAddress::LocalHost));
-        const auto port = std::to_string(freePort.serverPort());
-        freePort.close();
+        const auto port = std::to_string(reservedPort());
+        const auto url = "redis://127.0.0.1:" + port + "?timeout=30s";
         const auto redis = user.prepare({"--bind", "127.0.0.1", "--port", port, "--save", ""});
         redis->setProgram("redis-server");
         redis->start();
@@ -140,8 +138,8 @@ private slots:
         });
         QTRY_VERIFY_WITH_TIMEOUT(redis->peek(1 << 16).contains("Ready to accept"), 30'000);
 
-        const auto stays = user.serve({"--data-dir", "stays", "--redis", "redis://127.0.0.1:" + port});
-        auto crashes = user.serve({"--data-dir", "crashes", "--redis", "redis://127.0.0.1:" + port});
+        const auto stays = user.serve({"--data-dir", "stays", "--redis", url});
+        auto crashes = user.serve({"--data-dir", "crashes", "--redis", url});
         QTRY_VERIFY_WITH_TIMEOUT(user.ok({"status", "--data-dir", "stays"}).find(crashes.gateUrl) != std::string::npos,
                                  30'000);
 

@@ -6,6 +6,7 @@
 
 #include <boost/json/parse.hpp>
 #include <fmt/format.h>
+#include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <openssl/err.h>
 #include <openssl/ssl.h>
@@ -184,6 +185,19 @@ Wire WireListener::accept() {
 
 bool WireListener::staysUnvisited(std::chrono::milliseconds time) {
     return !becomesReady(socket_, POLLIN, time);
+}
+
+std::uint16_t reservedPort() {
+    static std::vector<Descriptor> reserved;
+    const int holder = reserved.emplace_back(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0)).get();
+    sockaddr_in address{AF_INET, 0, {htonl(INADDR_LOOPBACK)}};
+    auto* generic = reinterpret_cast<sockaddr*>(&address);
+    socklen_t size = sizeof address;
+    const int on = 1;
+    if (bind(holder, generic, size) != 0 || getsockname(holder, generic, &size) != 0 ||
+        setsockopt(holder, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on) != 0)
+        throw std::runtime_error("No port could be reserved");
+    return ntohs(address.sin_port);
 }
 
 bool eventually(const std::function<bool()>& condition) {

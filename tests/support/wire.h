@@ -82,6 +82,10 @@ private:
     std::uint16_t port_;
 };
 
+/// A loopback port for another program to listen on, with SO_REUSEADDR. It stays bound for the rest of this process, so
+/// the system gives it to nobody else before that program starts, or while it is down.
+std::uint16_t reservedPort();
+
 /// Waits up to 20 s for the condition, without an event loop.
 bool eventually(const std::function<bool()>& condition);
 

@@ -87,12 +87,15 @@ private slots:
     void clientsReadRealHeaders() {
         TestEngine engine;
         engine.setTier("anonymous", 5, "1h");
-        const auto result =
-            finished(engine, scenarioOf("1s", "rate = '100/s'\nbehaviour = 'paces-itself'\n[[clients]]\n"
-                                              "name = 'b'\nrate = '100/s'\nbehaviour = 'obeys-retry-after'"));
-        QVERIFY((result.groups[0].tally == TrafficTally{1, 1}));
-        QCOMPARE(result.groups[1].tally.admitted, 5);
-        QVERIFY(result.groups[1].tally.limited > 0 && result.groups[1].tally.sent < 100);
+        QVERIFY(start(engine, scenarioOf("1h", "rate = '100/s'\nbehaviour = 'paces-itself'\n[[clients]]\n"
+                                               "name = 'b'\nrate = '100/s'\nbehaviour = 'obeys-retry-after'"))
+                    .ok());
+        QTRY_VERIFY_WITH_TIMEOUT(tally(engine).admitted > 0 && tally(engine, 1).limited > 0, patience);
+        const auto refused = status(engine).result;
+        QTRY_VERIFY_WITH_TIMEOUT(status(engine).result.length > refused.length + 1s, patience);
+        QVERIFY((tally(engine) == TrafficTally{1, 1}));
+        QTRY_COMPARE_WITH_TIMEOUT(tally(engine, 1).admitted, 5, patience);
+        QCOMPARE(tally(engine, 1).sent, refused.groups[1].tally.sent);
     }
 
     void heldRequestsFillThePlacesInFlight() {
@@ -146,6 +149,8 @@ private slots:
 
     void aRunCanBeChangedAndLeavesNothing() {
         TestEngine engine;
+        engine.setTier("free", 100, "1h");
+        engine.setTier("anonymous", 20, "1h");
         auto scenario = scenarioOf("1h", "tier = 'free'\ncount = 2\nrate = '300/s'");
         QVERIFY(start(engine, scenario).ok());
         QTRY_COMPARE_WITH_TIMEOUT(tally(engine).admitted, 200, patience);
@@ -156,7 +161,7 @@ private slots:
         QVERIFY(put(engine, group).ok());
         QTRY_COMPARE_WITH_TIMEOUT(tally(engine).admitted, 300, patience);
         const auto account = "/v1/accounts/" + textAt(engine.get("/v1/explain?client=app%202"), "/client");
-        engine.call("PATCH", account, "{\"limits\": [{\"requests\": 110, \"per\": \"1m\"}]}");
+        engine.call("PATCH", account, "{\"limits\": [{\"requests\": 110, \"per\": \"1h\"}]}");
         QTRY_COMPARE_WITH_TIMEOUT(tally(engine).admitted, 310, patience);
 
         QVERIFY(put(engine, {.name = "late", .rate = {100}}).ok());
@@ -176,11 +181,11 @@ private slots:
 
     void onlyItsOwnLeaseKeepsARunAlive() {
         TestEngine engine;
-        const auto id = textAt(start(engine, scenarioOf("1h", "rate = '10/s'"), "2s").json, "/id");
+        const auto id = textAt(start(engine, scenarioOf("1h", "rate = '10/s'"), "5s").json, "/id");
         const auto renewing = [&](const std::string& run) {
             return liveStatusFromJson(engine.get("/v1/simulation?renew=" + run));
         };
-        QTRY_VERIFY_WITH_TIMEOUT(renewing(id).result.length > 2500ms, patience);
+        QTRY_VERIFY_WITH_TIMEOUT(renewing(id).result.length > 5500ms, patience);
         QCOMPARE(textAt(engine.call("DELETE", "/v1/simulation?id=run_other"), "/state"), "running");
         QTRY_VERIFY_WITH_TIMEOUT(renewing("run_other").state == RunState::Abandoned, patience);
     }
