@@ -52,7 +52,7 @@ class Engine::Parts {
 public:
     explicit Parts(const EngineOptions& options)
         : setup_(options), filePolicy_(policyOfFile(setup_.policyFile)), folder_(setup_.folder, options.role),
-          service_({folder_.path(), setup_.policyFile, setup_.backend != nullptr}) {}
+          service_({folder_.path(), setup_.policyFile, setup_.backend != nullptr, !options.forwardAuth.empty()}) {}
 
     RunningEngine start(const EngineOptions& options) {
         seedFolder(service_, filePolicy_, options.demo);

@@ -21,6 +21,7 @@ struct Notice {
         NodeMissing,
         JoinedWithConflicts,
         OutOfStep,
+        SettingIgnored,
     };
 
     Kind kind;

@@ -62,6 +62,8 @@ PolicyOutcome editPolicy(Service& service, const PolicyEdit& edit) {
 
         outcome.changes = difference(current.policy, wanted);
         outcome.warnings = warnings(wanted, &current.policy);
+        for (auto& ignored : service.ignoredIn(wanted))
+            outcome.warnings.push_back(std::move(ignored));
         if (edit.document)
             for (auto& warning : outcome.warnings)
                 warning.line = edit.document->lineOf(warning.field);

@@ -1,5 +1,7 @@
 #include "core/service/service.h"
 
+#include "core/policy/text.h"
+
 #include <absl/container/flat_hash_set.h>
 #include <spdlog/spdlog.h>
 
@@ -31,6 +33,7 @@ void Service::load() {
     editBans([&](std::vector<Ban>& bans) { bans = stored.bans(); });
     applyResets(stored.resetsAfter(usageStore_.lastReset()));
     usage_.noteReset(stored.lastReset());
+    noticeIgnoredSettings();
 }
 
 Service::Effects Service::edit(const std::function<Change(const Records&)>& plan) {
@@ -70,6 +73,8 @@ Service::Effects Service::apply(const Change& change) {
         return true;
     });
     putInForce(change, formerKeys);
+    if (change.policy)
+        noticeIgnoredSettings();
     applyBans(change);
     const auto effects = applyResets(change.resets);
     if (!change.resets.empty())
@@ -99,6 +104,28 @@ void Service::putInForce(const Change& change, std::span<const Key> formerKeys) 
     for (const auto& account : change.accounts)
         if (const auto was = before->identityOf({account.id}, wall); was && *was->tier->name != account.tier)
             limiter_.clearPenalty(Subject::of(was->client));
+}
+
+std::vector<Fault> Service::ignoredIn(const Policy& policy) const {
+    std::vector<Fault> ignored;
+    for (const auto& tier : policy.tiers)
+        if (options_.isForwardAuth && tier.maxInFlight)
+            ignored.push_back({fmt::format("tiers.{}.max_in_flight", tier.name),
+                               "has no effect with --forward-auth, since Penstock never sees a request end; use the "
+                               "proxy's own cap"});
+    return ignored;
+}
+
+void Service::noticeIgnoredSettings() {
+    const auto ignored = ignoredIn(snapshot()->policy());
+    if (ignored.empty()) {
+        notices_.clear(Notice::Kind::SettingIgnored);
+        return;
+    }
+    const auto others = ignored.size() > 1 ? " (and in " + counted(ignored.size() - 1, "other tier") + ')' : "";
+    const auto message = fmt::format("The policy's {}{} {}", ignored.front().field, others, ignored.front().message);
+    notices_.raise({Notice::Kind::SettingIgnored, message, now().wall});
+    spdlog::warn("{}", message);
 }
 
 void Service::editBans(const std::function<void(std::vector<Ban>&)>& edit) {

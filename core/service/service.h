@@ -2,6 +2,7 @@
 
 #include "core/limiter/clock.h"
 #include "core/limiter/in_force.h"
+#include "core/policy/fault.h"
 #include "core/service/group.h"
 #include "core/service/notices.h"
 #include "core/service/service_error.h"
@@ -18,6 +19,8 @@ struct ServiceOptions {
     std::filesystem::path policyFile;
     /// Without a gate no secret is looked up and nothing is used, so keys need not be loaded, nor usage saved.
     bool hasGate = true;
+    /// The gate only answers a proxy's questions.
+    bool isForwardAuth = false;
 };
 
 /// A data folder, open and in force. Each thing that an admin can do is a function over this, in the files beside it,
@@ -62,6 +65,9 @@ public:
     /// Expired ones too, until the next ban clears them away.
     std::vector<Ban> bans() const;
 
+    /// A warning for each part of the policy that this engine cannot enforce.
+    std::vector<Fault> ignoredIn(const Policy& policy) const;
+
     const ServiceOptions& options() const { return options_; }
     Now now() const { return clock_.now(); }
     Records records() const { return records_.read(); }
@@ -81,6 +87,7 @@ private:
     void load();
     Effects apply(const Change& change);
     void putInForce(const Change& change, std::span<const Key> formerKeys);
+    void noticeIgnoredSettings();
     void editBans(const std::function<void(std::vector<Ban>&)>& edit);
     void applyBans(const Change& change);
     Effects applyResets(std::span<const Reset> resets);

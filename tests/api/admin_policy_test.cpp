@@ -1,5 +1,7 @@
+#include "core/store/database.h"
 #include "tests/support/test_engine.h"
 #include "tests/support/test_main.h"
+#include "tests/support/verify_has.h"
 
 #include <future>
 
@@ -99,6 +101,21 @@ private slots:
             QCOMPARE(engine.admitted(6, key.secret), 6);
         }
         QVERIFY_THROWS_EXCEPTION(InvalidInput, engine.start());
+    }
+
+    void forwardAuthSaysThatItCannotCapRequestsInFlight() {
+        TestEngine engine;
+        const auto capped = std::string(onlyAnonymous) + "max_in_flight = 2\n[tiers.gold]\nlimits = []\n";
+        const auto notices = [&] { return textAt(engine.get("/v1/status"), "/notices"); };
+        QCOMPARE(textAt(sendToml(engine, "PUT", "/v1/policy", capped).json, "/warnings") + notices(), "[][]");
+
+        engine.options().forwardAuth = "caddy";
+        engine.start();
+        VERIFY_HAS(notices(), "tiers.anonymous.max_in_flight has no effect");
+        sendToml(engine, "PUT", "/v1/policy", onlyAnonymous);
+        QCOMPARE(notices(), "[]");
+        QCOMPARE(textAt(sendToml(engine, "PUT", "/v1/policy", capped).json, "/warnings/0/line"), "3");
+        VERIFY_HAS(notices(), "SETTING_IGNORED");
     }
 
     void aGoodReloadClearsTheNotice() {
