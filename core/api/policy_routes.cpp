@@ -92,6 +92,10 @@ void addTierRoutes(AdminRouter& router, Service& service) {
         auto document = request.document();
         return answerWith(service, putTier(service, request.parameter, document, termsOf(request)));
     });
+    router.add("POST", "/v1/tiers/{name}/rename", {"dry_run"}, [&](const ApiRequest& request) {
+        auto document = request.document();
+        return answerWith(service, renameTier(service, request.parameter, document, termsOf(request)));
+    });
     router.add("DELETE", "/v1/tiers/{name}", {"dry_run"}, [&](const ApiRequest& request) {
         return answerWith(service, deleteTier(service, request.parameter, termsOf(request)));
     });

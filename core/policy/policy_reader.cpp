@@ -32,14 +32,6 @@ std::vector<Field> itemsUpTo(const Field& list, std::size_t most) {
     return {};
 }
 
-/// Names travel in headers, URLs and metric labels.
-void checkName(const Field& field, std::string_view name) {
-    const auto allowed = [](unsigned char c) { return absl::ascii_isalnum(c) || c == '-' || c == '_' || c == '.'; };
-    if (name.empty() || name.size() > 64 || name.front() == '.' || !std::all_of(name.begin(), name.end(), allowed))
-        field.fault(inQuotes(name) +
-                    " is not a valid name: use up to 64 ASCII letters, digits, '-', '_' and '.', with no '.' first");
-}
-
 std::optional<Period> readPeriod(const Field& field) {
     const auto text = field.text();
     if (!text)
@@ -234,6 +226,14 @@ std::vector<NetworkTier> readNetworks(const Field& field, const std::vector<Tier
 }
 
 } // namespace
+
+/// Names travel in headers, URLs and metric labels.
+void checkName(const Field& field, std::string_view name) {
+    const auto allowed = [](unsigned char c) { return absl::ascii_isalnum(c) || c == '-' || c == '_' || c == '.'; };
+    if (name.empty() || name.size() > 64 || name.front() == '.' || !std::all_of(name.begin(), name.end(), allowed))
+        field.fault(inQuotes(name) +
+                    " is not a valid name: use up to 64 ASCII letters, digits, '-', '_' and '.', with no '.' first");
+}
 
 std::vector<Limit> readLimits(const Field& field) {
     std::vector<Limit> limits;

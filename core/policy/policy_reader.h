@@ -14,5 +14,7 @@ Policy policyFromJson(boost::json::value value);
 /// Parts of a policy, inside another document. Faults are left in that document.
 Tier readTier(std::string name, const Field& field);
 std::vector<Limit> readLimits(const Field& field);
+/// Gives the field a fault unless a tier or a limit may have that name.
+void checkName(const Field& field, std::string_view name);
 
 } // namespace penstock

@@ -13,6 +13,11 @@
 namespace penstock {
 namespace {
 
+struct TierRename {
+    std::string from;
+    std::string to;
+};
+
 struct PolicyEdit {
     std::string_view source;
     PolicyTerms terms;
@@ -20,6 +25,7 @@ struct PolicyEdit {
     std::function<Policy(const PolicyRevision& current, const Records&)> draft;
     const Document* document = nullptr; ///< To give warnings their lines.
     bool despiteFile = false;
+    std::optional<TierRename> rename;
 };
 
 std::string summaryOf(const std::vector<PolicyChange>& changes) {
@@ -51,6 +57,15 @@ void requireTiersInUse(const Policy& current, const Policy& wanted, const Record
                                            inQuotes(tier.name), counted(records.accountCount(tier.name), "account")));
 }
 
+std::vector<Account> accountsMovedBy(const TierRename& rename, const Records& records) {
+    std::vector<Account> moved;
+    records.forEachAccount(Records::Detail::Whole, [&](const Account& account) {
+        if (account.tier == rename.from)
+            moved.emplace_back(account).tier = rename.to;
+    });
+    return moved;
+}
+
 PolicyOutcome editPolicy(Service& service, const PolicyEdit& edit) {
     PolicyOutcome outcome;
     const auto plan = [&](const Records& records) {
@@ -58,7 +73,8 @@ PolicyOutcome editPolicy(Service& service, const PolicyEdit& edit) {
         outcome.revision = current.revision.number;
         requireRightToEdit(service, edit, outcome.revision);
         auto wanted = edit.draft(current, records);
-        requireTiersInUse(current.policy, wanted, records);
+        if (!edit.rename)
+            requireTiersInUse(current.policy, wanted, records);
 
         outcome.changes = difference(current.policy, wanted);
         outcome.warnings = warnings(wanted, &current.policy);
@@ -73,11 +89,14 @@ PolicyOutcome editPolicy(Service& service, const PolicyEdit& edit) {
             return Change();
 
         outcome.applied = true;
-        const Revision revision{++outcome.revision, service.now().wall, std::string(edit.source),
-                                summaryOf(outcome.changes)};
+        const auto summary = edit.rename ? fmt::format("Renamed the tier {} to {}", edit.rename->from, edit.rename->to)
+                                         : summaryOf(outcome.changes);
+        const Revision revision{++outcome.revision, service.now().wall, std::string(edit.source), summary};
         AuditEntry audit{"policy.update", fmt::format("revision {}", revision.number), revision.summary,
                          toJson(current.policy), toJson(wanted)};
-        return Change{.policy = PolicyRevision{revision, std::move(wanted)}, .audit = std::move(audit)};
+        return Change{.policy = PolicyRevision{revision, std::move(wanted)},
+                      .accounts = edit.rename ? accountsMovedBy(*edit.rename, records) : std::vector<Account>(),
+                      .audit = std::move(audit)};
     };
     if (edit.terms.dryRun)
         plan(service.records());
@@ -159,6 +178,32 @@ PolicyOutcome deleteTier(Service& service, const std::string& name, const Policy
         return policy;
     };
     return editPolicy(service, {"api", terms, draft});
+}
+
+PolicyOutcome renameTier(Service& service, const std::string& name, Document& fields, const PolicyTerms& terms) {
+    const auto given = tableOf(fields, {"name"}).required("name");
+    const auto newName = given.text().value_or(name);
+    checkName(given, newName);
+    const auto draft = [&](const PolicyRevision& current, const Records&) {
+        auto policy = current.policy;
+        auto* renamed = policy.tier(name);
+        if (!renamed)
+            throw ServiceError(ServiceError::Kind::NotFound, noSuchTier(name, policy));
+        if (name == anonymousTier)
+            throw ServiceError(
+                ServiceError::Kind::TierInUse,
+                fmt::format("The tier {} cannot be renamed: it is for requests with no key", inQuotes(name)));
+        for (const auto& other : policy.tiers)
+            if (&other != renamed && equalIgnoringCase(other.name, newName))
+                given.fault(fmt::format("there is a tier {} already", inQuotes(other.name)));
+        fields.throwFaults();
+        renamed->name = newName;
+        for (auto& network : policy.networks)
+            if (network.tier == name)
+                network.tier = newName;
+        return policy;
+    };
+    return editPolicy(service, {.source = "api", .terms = terms, .draft = draft, .rename = TierRename{name, newName}});
 }
 
 PolicyOutcome rollBackPolicy(Service& service, std::optional<std::int64_t> revision, const PolicyTerms& terms) {

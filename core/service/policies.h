@@ -32,6 +32,8 @@ PolicyOutcome checkPolicy(Service& service, Document& policy);
 PolicyOutcome adoptPolicyFile(Service& service, Document& policy);
 PolicyOutcome putTier(Service& service, const std::string& name, Document& tier, const PolicyTerms& terms = {});
 PolicyOutcome deleteTier(Service& service, const std::string& name, const PolicyTerms& terms = {});
+/// To the `name` in `fields`. Its networks and accounts follow it in the same change.
+PolicyOutcome renameTier(Service& service, const std::string& name, Document& fields, const PolicyTerms& terms = {});
 /// To the revision before the one in force, if none is given.
 PolicyOutcome rollBackPolicy(Service& service, std::optional<std::int64_t> revision, const PolicyTerms& terms = {});
 

@@ -45,6 +45,38 @@ private slots:
         QCOMPARE(engine.ping(key.secret).limit(), 9);
     }
 
+    void aTierIsRenamedWithItsAccountsOrNotAtAll() {
+        TestEngine engine;
+        engine.setTier("gold", 9, "1h");
+        const auto key = engine.createKey("Acme", "gold");
+        const auto other = engine.createKey("Bolt", "pro");
+        engine.admitted(3, key.secret);
+        const auto rename = [&](const std::string& from, const std::string& to, const std::string& query = "") {
+            const boost::json::object body{{"name", to}};
+            return engine.send({.method = "POST", .path = "/v1/tiers/" + from + "/rename" + query, .json = body})
+                .status;
+        };
+        const auto standing = [&] {
+            return engine.send("GET", "/v1/policy").etag + textAt(engine.get("/v1/keys/" + key.id), "/tier");
+        };
+        QCOMPARE(rename("gold", "PRO"), 422);
+        QCOMPARE(rename("gold", "two words"), 422);
+        QCOMPARE(rename("lead", "tin"), 404);
+        QCOMPARE(rename("anonymous", "tin"), 409);
+        QCOMPARE(rename("gold", "tin", "?dry_run=true"), 200);
+
+        Database records(engine.dataDir() / "records.db", Database::Access::Write);
+        records.run("CREATE TRIGGER failure BEFORE INSERT ON accounts BEGIN SELECT RAISE(ABORT, 'no room'); END");
+        QCOMPARE(rename("gold", "tin"), 507);
+        QCOMPARE(standing(), "\"2\"gold");
+        records.run("DROP TRIGGER failure");
+
+        QCOMPARE(rename("gold", "tin"), 200);
+        QCOMPARE(standing(), "\"3\"tin");
+        QCOMPARE(engine.ping(key.secret).remaining(), 5);
+        QCOMPARE(engine.ping(other.secret).limit(), 1000);
+    }
+
     void aRollbackIsANewRevision() {
         TestEngine engine;
         engine.setTier("anonymous", 5);

@@ -102,7 +102,8 @@ class OpenApiTest : public QObject {
         tour.visit("POST /v1/policy/check", "", policy);
         tour.visit("PUT /v1/policy", "", policy);
         tour.visit("PUT /v1/tiers/{name}", "spare", R"({"limits": []})");
-        tour.visit("DELETE /v1/tiers/{name}", "spare");
+        tour.visit("POST /v1/tiers/{name}/rename", "spare", R"({"name": "unused"})");
+        tour.visit("DELETE /v1/tiers/{name}", "unused");
         tour.visit("POST /v1/policy/rollback", "", R"({"revision": 2})");
         tour.visit("GET /v1/policy/revisions/{revision}", "2");
         tour.visit("PUT /v1/policy", "", R"({"tiers": 1})");

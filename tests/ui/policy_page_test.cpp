@@ -88,6 +88,7 @@ private slots:
         QCOMPARE(textAt(engine.get("/v1/policy"), "/networks/0/tier"), "business");
         QVERIFY(!engine.get("/v1/policy").at("tiers").as_object().contains("pro"));
         QCOMPARE(engine.ping(key.secret).remaining(), 41);
+        QCOMPARE(engine.send("GET", "/v1/policy").etag, "\"3\""); // One change, so nothing can come between its parts.
     }
 
     void aTierOfTheDraftIsRenamedThere() {

@@ -5,5 +5,5 @@ penstock_library(ui_models MOC
     draft.cpp policy_draft.cpp policy_parts.cpp room.cpp scenario_draft.cpp traffic_control.cpp findings.cpp
     engine_host.cpp host_settings.cpp
     live_series.cpp client_records.cpp client_lists.cpp key_lists.cpp history_lists.cpp ledger.cpp
-    key_import.cpp transfers.cpp probe.cpp tier_rename.cpp workspace.h
+    key_import.cpp transfers.cpp probe.cpp workspace.h
   PUBLIC Penstock::client Penstock::traffic Penstock::engine Qt6::Network)

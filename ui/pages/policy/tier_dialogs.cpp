@@ -3,7 +3,6 @@
 #include "core/policy/policy_reader.h"
 #include "core/policy/text.h"
 #include "ui/models/format.h"
-#include "ui/models/tier_rename.h"
 #include "ui/widgets/dialogs.h"
 
 namespace penstock::ui {
@@ -19,22 +18,25 @@ void checkNewTierName(const QString& name, Json tiers) {
     document.throwFaults();
 }
 
-void renameInForce(Page& page, const QString& former, const QString& name, const TierNamed& done) {
-    const PolicyDraft& draft = page.workspace().policy;
-    if (draft.edited())
-        throw InvalidInput("", "apply or discard your other edits first");
-    const TierRename rename{draft.inForce(), draft.etagInForce(), former.toStdString(), name.toStdString()};
-    if (!draft.inForce().tier(rename.from))
-        throw InvalidInput("", "someone else has removed this tier");
-    if (!rename.halfDone())
-        checkNewTierName(name, draft.document()["tiers"]);
-    page.job().start("Renaming " + former, renameTier(page.session().endpoint(), rename, [=, &page] {
-                         page.banner().tell(Tone::Good, "The tier " + former + " is now " + name + '.');
-                         QObject::connect(
-                             &page.workspace().policy, &PolicyDraft::inForceChanged, &page, [=] { done(name); },
-                             Qt::SingleShotConnection);
-                         page.session().announceChange();
-                     }));
+void renameInForce(FormDialog& dialog, Page& page, const QString& former, const TierNamed& done) {
+    const auto name = std::make_shared<QString>();
+    const auto request = [=, &page](JsonObject typed) -> AdminRequest {
+        if (page.workspace().policy.edited())
+            throw InvalidInput("", "apply or discard your other edits first");
+        *name = Json(typed["name"]).text();
+        return {.method = "POST",
+                .path = pathOf("/v1/tiers", former) + "/rename",
+                .json = std::move(typed),
+                .patience = std::chrono::minutes(10)};
+    };
+    dialog.submitTo(page.session(), request, [=, &page](const AdminReply& reply) {
+        if (!Json(reply.json)["applied"].flag())
+            return;
+        page.banner().tell(Tone::Good, "The tier " + former + " is now " + *name + '.');
+        QObject::connect(
+            &page.workspace().policy, &PolicyDraft::inForceChanged, &page, [=] { done(*name); },
+            Qt::SingleShotConnection);
+    });
 }
 
 } // namespace
@@ -55,20 +57,22 @@ void askToRenameTier(Page& page, PolicyParts& tiers, int row, TierNamed done) {
     const QString id = tiers.idAt(row);
     const QString former = tiers.find(id)->title;
     const bool inForce = page.workspace().policy.tiersInForce().contains(former);
-    auto* dialog = new FormDialog(&page, "Rename the tier " + former,
-                                  inForce ? "This applies at once. Its accounts keep what they have used, their "
-                                            "penalties end, and your API sees the new name in X-Penstock-Tier."
-                                          : "",
-                                  "Rename");
+    auto* dialog =
+        new FormDialog(&page, "Rename the tier " + former,
+                       inForce ? "This applies at once. Its accounts keep what they have used, except on limits by "
+                                 "address. Their penalties end, and your API sees the new name in X-Penstock-Tier."
+                               : "",
+                       "Rename");
     dialog->form().addText("name", "New name", former);
-    dialog->onSubmit([=, &page, &tiers, done = std::move(done)](const boost::json::value& typed) {
-        const QString name = Json(typed)["name"].text();
-        if (inForce)
-            return renameInForce(page, former, name, done);
-        checkNewTierName(name, page.workspace().policy.document()["tiers"]);
-        tiers.renameTier(tiers.rowOf(id), name);
-        done(name);
-    });
+    if (inForce)
+        renameInForce(*dialog, page, former, done);
+    else
+        dialog->onSubmit([=, &page, &tiers, done = std::move(done)](const boost::json::value& typed) {
+            const QString name = Json(typed)["name"].text();
+            checkNewTierName(name, page.workspace().policy.document()["tiers"]);
+            tiers.renameTier(tiers.rowOf(id), name);
+            done(name);
+        });
     dialog->open();
 }
 
