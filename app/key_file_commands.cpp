@@ -25,7 +25,7 @@ json::value sendImport(ManagedEngine& engine, const Arguments& arguments, Pendin
     } catch (const AdminError& error) {
         if (error.reply().faults.empty())
             throw;
-        throw InvalidInput(error.reply().faults, arguments.text("FILE"));
+        throw InvalidInput(error.reply().faults, arguments.text("FILE"), error.reply().faultsTotal);
     }
 }
 
@@ -78,7 +78,7 @@ ExitStatus importKeys(const Arguments& arguments) {
     if (const auto faults = faultsIn(fields.at("faults")); !faults.empty()) {
         if (formatOf(arguments) == Format::Json)
             printJson(outcome);
-        throw InvalidInput(faults, file);
+        throw InvalidInput(faults, file, numberAt(outcome, "faults_total"));
     }
     return printResult(arguments, outcome, importSummary(outcome, dryRun));
 }

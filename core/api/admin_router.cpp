@@ -64,11 +64,13 @@ ApiAnswer answerTo(const ServiceError& error) {
 
 ApiAnswer answerTo(const InvalidInput& error) {
     const auto& faults = error.faults();
-    const auto shown = std::min(faults.size(), mostFaultsInMessage);
-    std::string message = InvalidInput({faults.begin(), faults.begin() + static_cast<std::ptrdiff_t>(shown)}).what();
-    if (shown < faults.size())
-        message += "\nand " + counted(faults.size() - shown, "more fault");
-    return ApiAnswer::error(422, "INVALID_INPUT", message, faults);
+    const auto shown = static_cast<std::ptrdiff_t>(std::min(faults.size(), mostFaultsInMessage));
+    const InvalidInput brief({faults.begin(), faults.begin() + shown}, {}, error.total());
+    const boost::json::object fields{{"code", "INVALID_INPUT"},
+                                     {"message", brief.what()},
+                                     {"faults", toJson(faults)},
+                                     {"faults_total", error.total()}};
+    return ApiAnswer::json(boost::json::object{{"error", fields}}, 422);
 }
 
 } // namespace
@@ -86,12 +88,8 @@ ApiAnswer ApiAnswer::json(const boost::json::value& value, int status) {
     return {status, "application/json", boost::json::serialize(value)};
 }
 
-ApiAnswer ApiAnswer::error(int status, std::string_view code, std::string_view message,
-                           const std::vector<Fault>& faults) {
-    boost::json::object error{{"code", code}, {"message", message}};
-    if (!faults.empty())
-        error["faults"] = toJson(faults);
-    return json(boost::json::object{{"error", std::move(error)}}, status);
+ApiAnswer ApiAnswer::error(int status, std::string_view code, std::string_view message) {
+    return json(boost::json::object{{"error", {{"code", code}, {"message", message}}}}, status);
 }
 
 void AdminRouter::add(std::string method, std::string pattern, Handler handler) {

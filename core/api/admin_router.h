@@ -34,8 +34,7 @@ struct ApiAnswer {
 
     static ApiAnswer json(const boost::json::value& value, int status = 200);
     static ApiAnswer noContent() { return {.status = 204}; }
-    static ApiAnswer error(int status, std::string_view code, std::string_view message,
-                           const std::vector<Fault>& faults = {});
+    static ApiAnswer error(int status, std::string_view code, std::string_view message);
 };
 
 class AdminRouter {

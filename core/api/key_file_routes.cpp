@@ -44,7 +44,8 @@ boost::json::value importJson(const ImportOutcome& outcome) {
             {"secrets_recovered", outcome.secretsRecovered},
             {"ignored_columns", boost::json::array(outcome.ignoredColumns.begin(), outcome.ignoredColumns.end())},
             {"rows", std::move(rows)},
-            {"faults", toJson(outcome.faults)},
+            {"faults", toJson(outcome.faults.listed())},
+            {"faults_total", outcome.faults.total()},
             {"secrets", std::move(secrets)}};
 }
 

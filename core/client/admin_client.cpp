@@ -83,6 +83,8 @@ void readError(AdminReply& reply, const std::string& url) {
     }
     if (const auto* faults = reply.json.find_pointer("/error/faults", absent))
         reply.faults = faultsIn(*faults);
+    if (const auto* total = reply.json.find_pointer("/error/faults_total", absent))
+        reply.faultsTotal = total->to_number<std::size_t>(absent);
 }
 
 std::vector<std::string> missingNodesIn(const QNetworkReply& answer, const json::value& body) {

@@ -50,9 +50,10 @@ struct AdminReply {
     std::string etag;
     /// The nodes whose part the figures lack, whether they came as JSON or CSV.
     std::vector<std::string> missingNodes;
-    std::string code;          ///< An error's, such as "NOT_FOUND"; "UNREACHABLE" if no answer came.
-    std::string message;       ///< An error's cause, for people.
-    std::vector<Fault> faults; ///< What was wrong with each field or line, if the engine said.
+    std::string code;            ///< An error's, such as "NOT_FOUND"; "UNREACHABLE" if no answer came.
+    std::string message;         ///< An error's cause, for people.
+    std::vector<Fault> faults;   ///< What was wrong with each field or line, if the engine said.
+    std::size_t faultsTotal = 0; ///< Those are the first of this many.
 
     bool ok() const { return code.empty(); }
 };

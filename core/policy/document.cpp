@@ -12,8 +12,6 @@
 namespace penstock {
 namespace {
 
-constexpr std::size_t mostFaults = 1000;
-
 std::size_t editDistance(std::string_view from, std::string_view to) {
     std::vector<std::size_t> row(to.size() + 1);
     std::iota(row.begin(), row.end(), 0);
@@ -67,10 +65,8 @@ Field Document::root() {
 }
 
 void Document::addFault(std::string field, std::string message) {
-    if (faults_.size() < mostFaults) {
-        const int line = lineOf(field);
-        faults_.push_back({std::move(field), std::move(message), line});
-    }
+    const int line = lineOf(field);
+    faults_.add({std::move(field), std::move(message), line});
 }
 
 int Document::lineOf(std::string_view field) const {
@@ -85,10 +81,7 @@ int Document::lineOf(std::string_view field) const {
 }
 
 void Document::throwFaults() {
-    if (faults_.empty())
-        return;
-    std::stable_sort(faults_.begin(), faults_.end(), [](const Fault& a, const Fault& b) { return a.line < b.line; });
-    throw InvalidInput(faults_, file_);
+    faults_.throwIfAny(file_);
 }
 
 void Field::fault(std::string message) const {
@@ -130,6 +123,12 @@ Field Field::required(std::string_view name) const {
     if (!member.present())
         member.fault("is missing");
     return member;
+}
+
+std::size_t Field::size() const {
+    if (const auto* list = value_ ? value_->if_array() : nullptr)
+        return list->size();
+    return value_ && value_->is_object() ? value_->get_object().size() : 0;
 }
 
 std::vector<Field> Field::items() const {

@@ -13,7 +13,7 @@ namespace penstock {
 
 class Field;
 
-/// TOML or JSON from a user, being checked. It gathers every fault, with its line if the source is TOML.
+/// TOML or JSON from a user, being checked. It gathers the faults, with their lines if the source is TOML.
 class Document {
 public:
     static constexpr std::size_t maxTomlBytes = 4 << 20;
@@ -35,7 +35,7 @@ private:
     boost::json::value value_;
     std::string file_;
     std::map<std::string, int, std::less<>> lines_;
-    std::vector<Fault> faults_;
+    FaultList faults_;
 };
 
 /// A place in a Document, which may be empty. Each reader gives nothing for an absent or null field; for a value of
@@ -57,6 +57,8 @@ public:
     Field operator[](std::string_view name) const;
     /// As operator[], and its absence is a fault.
     Field required(std::string_view name) const;
+    /// How many items or members it has. Each Field takes many times the room of its text, so ask this first.
+    std::size_t size() const;
     std::vector<Field> items() const;
     std::vector<std::pair<std::string, Field>> members() const;
 

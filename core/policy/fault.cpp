@@ -4,13 +4,17 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 namespace penstock {
 namespace {
 
-std::string faultLines(const std::vector<Fault>& faults, std::string_view file) {
+std::string faultLines(const std::vector<Fault>& faults, std::string_view file, std::size_t total) {
     std::string lines;
     for (const auto& fault : faults)
         lines.append(lines.empty() ? "" : "\n").append(fault.text(file));
+    if (total > faults.size())
+        lines += "\nand " + counted(total - faults.size(), "more fault");
     return lines;
 }
 
@@ -25,8 +29,23 @@ std::string Fault::text(std::string_view file) const {
     return place.empty() ? message : place + ": " + message;
 }
 
-InvalidInput::InvalidInput(std::vector<Fault> faults, std::string_view file)
-    : std::runtime_error(faultLines(faults, file)), faults_(std::move(faults)) {}
+void FaultList::add(Fault fault) {
+    ++total_;
+    const auto place = std::upper_bound(listed_.begin(), listed_.end(), fault.line,
+                                        [](int line, const Fault& other) { return line < other.line; });
+    listed_.insert(place, std::move(fault));
+    if (listed_.size() > mostListed)
+        listed_.pop_back();
+}
+
+void FaultList::throwIfAny(std::string_view file) const {
+    if (total_ > 0)
+        throw InvalidInput(listed_, file, total_);
+}
+
+InvalidInput::InvalidInput(std::vector<Fault> faults, std::string_view file, std::size_t total)
+    : std::runtime_error(faultLines(faults, file, total)), total_(std::max(total, faults.size())),
+      faults_(std::move(faults)) {}
 
 InvalidInput::InvalidInput(std::string field, std::string message)
     : InvalidInput(std::vector<Fault>{{std::move(field), std::move(message)}}) {}

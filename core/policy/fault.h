@@ -16,15 +16,35 @@ struct Fault {
     std::string text(std::string_view file = {}) const;
 };
 
-/// Bad input, with every fault in it. what() has a line for each.
+/// Gathers faults in little memory, however many come: it counts them all, and keeps those on the first lines.
+class FaultList {
+public:
+    static constexpr std::size_t mostListed = 1000;
+
+    void add(Fault fault);
+    std::size_t total() const { return total_; }
+    /// In order of line.
+    const std::vector<Fault>& listed() const { return listed_; }
+    /// As InvalidInput.
+    void throwIfAny(std::string_view file = {}) const;
+
+private:
+    std::vector<Fault> listed_;
+    std::size_t total_ = 0;
+};
+
+/// Bad input. what() has a line for each fault that is listed, and then says how many more there are.
 class InvalidInput : public std::runtime_error {
 public:
-    explicit InvalidInput(std::vector<Fault> faults, std::string_view file = {});
+    /// `total` is for `faults` that are only the first of more.
+    explicit InvalidInput(std::vector<Fault> faults, std::string_view file = {}, std::size_t total = 0);
     InvalidInput(std::string field, std::string message);
 
     const std::vector<Fault>& faults() const { return faults_; }
+    std::size_t total() const { return total_; }
 
 private:
+    std::size_t total_;
     std::vector<Fault> faults_;
 };
 

@@ -51,40 +51,46 @@ public:
         readCsv(text, layout_.delimiter, [this](std::span<std::string> cells, int line) {
             const bool header = std::equal(cells.begin(), cells.end(), layout_.header.begin(), layout_.header.end());
             if (line > layout_.headerLine && !header)
-                readRow(cells, line);
+                addRow(cells, line);
             return true;
         });
     }
 
     KeyFile finish(DateOrder order) && {
         settleDates(order);
-        const auto byLine = [](const auto& a, const auto& b) { return a.line < b.line; };
-        std::stable_sort(file_.faults.begin(), file_.faults.end(), byLine);
-        std::erase_if(file_.rows, [&](const KeyRow& row) {
-            return std::binary_search(file_.faults.begin(), file_.faults.end(), row, byLine);
-        });
+        std::erase_if(file_.rows, [](const KeyRow& row) { return row.line == badRow; });
         return std::move(file_);
     }
 
 private:
+    /// In place of the line of a row whose date has proved bad.
+    static constexpr int badRow = -1;
+
     /// A date whose meaning depends on the order of day and month.
     struct OrderedDate {
-        std::size_t row;
+        int line;
         LooseTime readings;
         std::string text;
     };
 
     void fault(const KeyRow& row, KeyColumn column, std::string message) {
-        file_.faults.push_back({std::string(spell(column, keyColumnNames)), std::move(message), row.line});
+        file_.faults.add({std::string(spell(column, keyColumnNames)), std::move(message), row.line});
     }
 
-    void readRow(std::span<const std::string> cells, int line) {
-        if (file_.rows.size() == maxKeyCsvRows)
+    void addRow(std::span<const std::string> cells, int line) {
+        if (++rowCount_ > maxKeyCsvRows)
             throw InvalidInput("", fmt::format("a file may have {} at most", counted(maxKeyCsvRows, "row")));
-        auto& row = file_.rows.emplace_back(KeyRow{.line = line});
+        const auto faultsBefore = file_.faults.total();
+        KeyRow row{.line = line};
+        readRow(row, cells);
+        if (file_.faults.total() == faultsBefore)
+            file_.rows.push_back(std::move(row));
+    }
+
+    void readRow(KeyRow& row, std::span<const std::string> cells) {
         const auto beyond = cells.subspan(std::min(cells.size(), layout_.header.size()));
         if (std::any_of(beyond.begin(), beyond.end(), [](const auto& cell) { return !cell.empty(); })) {
-            file_.faults.push_back({"", "this row has more cells than the header; is a pair of quotes missing?", line});
+            file_.faults.add({"", "this row has more cells than the header; is a pair of quotes missing?", row.line});
             return;
         }
 
@@ -140,7 +146,7 @@ private:
             return;
         const auto readings = readLooseTime(cell);
         if (readings.dayFirst != readings.monthFirst)
-            dates_.push_back({file_.rows.size() - 1, readings, std::string(cell)});
+            dates_.push_back({row.line, readings, std::string(cell)});
         else if (readings.dayFirst)
             row.expiresAt = readings.dayFirst;
         else
@@ -157,8 +163,11 @@ private:
 
     void settleDates(DateOrder given) {
         const auto order = given == DateOrder::Unknown ? evidentOrder() : given;
+        auto next = file_.rows.begin();
         for (const auto& date : dates_) {
-            auto& row = file_.rows[date.row];
+            next = std::find_if(next, file_.rows.end(), [&](const KeyRow& row) { return row.line >= date.line; });
+            KeyRow dropped{.line = date.line};
+            auto& row = next != file_.rows.end() && next->line == date.line ? *next : dropped;
             row.expiresAt = order == DateOrder::Unknown    ? date.readings.certain()
                             : order == DateOrder::DayFirst ? date.readings.dayFirst
                                                            : date.readings.monthFirst;
@@ -170,12 +179,14 @@ private:
                 : order == DateOrder::DayFirst ? "is not a date with the day first"
                                                : "is not a date with the month first";
             fault(row, KeyColumn::ExpiresAt, fmt::format("{} {}", inQuotes(date.text), problem));
+            row.line = badRow;
         }
     }
 
     KeyCsvLayout layout_;
     const Policy& policy_;
     KeyFile file_;
+    std::size_t rowCount_ = 0;
     std::vector<OrderedDate> dates_;
     absl::flat_hash_map<SecretHash, int> secretLines_;
     absl::flat_hash_map<std::string, std::pair<const Tier*, int>> accounts_;

@@ -24,8 +24,8 @@ struct KeyRow {
 };
 
 struct KeyFile {
-    std::vector<KeyRow> rows;  ///< The good ones.
-    std::vector<Fault> faults; ///< Each with its line, and its column as the field. None quotes a secret.
+    std::vector<KeyRow> rows; ///< The good ones.
+    FaultList faults;         ///< Each with its line, and its column as the field. None quotes a secret.
     std::vector<std::string> ignoredColumns;
 };
 

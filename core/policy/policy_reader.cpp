@@ -24,10 +24,9 @@ constexpr std::size_t mostRanges = 50'000;
 constexpr std::size_t longestPattern = 1'024;
 
 std::vector<Field> itemsUpTo(const Field& list, std::size_t most) {
-    auto items = list.items();
-    if (items.size() <= most)
-        return items;
-    list.fault(fmt::format("has {} entries; the most is {}", withCommas(std::ssize(items)),
+    if (list.size() <= most)
+        return list.items();
+    list.fault(fmt::format("has {} entries; the most is {}", withCommas(std::ssize(list)),
                            withCommas(static_cast<std::int64_t>(most))));
     return {};
 }
@@ -186,13 +185,12 @@ Route readRoute(const Field& field, std::set<std::string>& limitNames) {
 
 std::vector<Tier> readTiers(const Field& field) {
     std::vector<Tier> tiers;
-    const auto members = field.members();
-    if (members.size() > mostTiers) {
-        field.fault(fmt::format("has {} tiers; the most is 1,000", withCommas(std::ssize(members))));
+    if (field.size() > mostTiers) {
+        field.fault(fmt::format("has {} tiers; the most is 1,000", withCommas(std::ssize(field))));
         return tiers;
     }
     std::set<std::string> names;
-    for (const auto& [name, member] : members) {
+    for (const auto& [name, member] : field.members()) {
         if (!names.insert(absl::AsciiStrToLower(name)).second)
             member.fault(inQuotes(name) + " differs from another tier only in letter case");
         tiers.push_back(readTier(name, member));

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <sstream>
+#include <utility>
 
 namespace penstock {
 namespace {
@@ -15,6 +16,35 @@ constexpr int deepestToml = 16;
 /// size.
 constexpr std::size_t longestPlacedPath = 128;
 constexpr int mostNamedTables = 100'000;
+/// Each takes up to 400 bytes while the file is read, though `1,` is only two.
+constexpr int mostValues = 400'000;
+
+std::string nestedTooDeep() {
+    return fmt::format("is nested more than {} deep", deepestToml);
+}
+
+/// Follows lists and inline tables, given each character that is not inside a string or a comment.
+class ValueCounter {
+public:
+    void see(char c) {
+        if (std::string_view(" \t\r\n#").find(c) != std::string_view::npos)
+            return;
+        const bool startsValue = awaitsValue_ && c != ']';
+        values_ += startsValue;
+        if (startsValue && (c == '[' || c == '{'))
+            open_.push_back(c);
+        else if ((c == ']' || c == '}') && !open_.empty())
+            open_.pop_back();
+        awaitsValue_ = c == '=' || ((c == '[' || c == ',') && open_.ends_with('['));
+    }
+    int values() const { return values_; }
+    int depth() const { return static_cast<int>(open_.size()); }
+
+private:
+    std::string open_;
+    bool awaitsValue_ = false;
+    int values_ = 0;
+};
 
 /// toml++ bounds nested values, but recurses once for each part of a dotted key, and searches a list of all the tables
 /// that headings and dots have made whenever it meets another.
@@ -23,8 +53,14 @@ std::optional<Fault> tooMuchForParser(std::string_view text) {
     int dots = 0;
     int namedTables = 0;
     bool lineHasText = false;
+    ValueCounter counter;
     for (std::size_t at = 0; at < text.size(); ++at) {
         const char c = text[at];
+        counter.see(c);
+        if (counter.depth() > deepestToml)
+            return Fault{"", nestedTooDeep(), line};
+        if (counter.values() > mostValues)
+            return Fault{"", "there are more than " + counted(mostValues, "value"), line};
         if (c == '"' || c == '\'' || c == '#') {
             const auto quote = c == '#' ? "\n" : text.substr(at, text.substr(at, 3) == std::string(3, c) ? 3 : 1);
             for (at += quote.size(); at < text.size() && !text.substr(at).starts_with(quote); ++at) {
@@ -60,7 +96,7 @@ struct TomlConverter {
     boost::json::value convert(const toml::node& node, const std::string& path, int depth) {
         const auto line = static_cast<int>(node.source().begin.line);
         if (depth > deepestToml)
-            throw InvalidInput({{"", fmt::format("is nested more than {} deep", deepestToml), line}}, file);
+            throw InvalidInput({{"", nestedTooDeep(), line}}, file);
         if (path.size() <= longestPlacedPath)
             lines.emplace(path, line);
         if (const auto* table = node.as_table())

@@ -47,7 +47,7 @@ public:
             try {
                 add(std::move(row));
             } catch (const InvalidInput& bad) {
-                outcome_.faults.push_back(bad.faults().front());
+                outcome_.faults.add(bad.faults().front());
             }
         }
         outcome_.keysCreated = change_.keys.size();
@@ -222,12 +222,9 @@ ImportOutcome importKeys(Service& service, std::string_view csv, const ImportTer
         outcome.faults = std::move(file.faults);
         outcome.ignoredColumns = std::move(file.ignoredColumns);
         auto change = ImportPlan(records, terms, outcome).make(std::move(file.rows));
-        std::stable_sort(outcome.faults.begin(), outcome.faults.end(),
-                         [](const Fault& a, const Fault& b) { return a.line < b.line; });
         if (terms.dryRun)
             return Change();
-        if (!outcome.faults.empty())
-            throw InvalidInput(outcome.faults);
+        outcome.faults.throwIfAny();
 
         outcome.applied = !change.keys.empty();
         if (outcome.applied)

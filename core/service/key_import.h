@@ -44,7 +44,7 @@ struct ImportOutcome {
     std::size_t secretsRecovered = 0; ///< Of unchanged keys, made by an earlier import with this seed.
     std::vector<ImportedRow> rows;    ///< The first good ones.
     std::vector<MadeSecret> secrets;  ///< New and recovered. A dry run has none.
-    std::vector<Fault> faults;        ///< Only a dry run has any: otherwise they are thrown.
+    FaultList faults;                 ///< Only a dry run has any: otherwise they are thrown.
     std::vector<std::string> ignoredColumns;
 };
 

@@ -47,14 +47,16 @@ std::vector<RequestKind> readRequestMix(const Field& group) {
     if (group["path"].present() || group["method"].present())
         mix.fault("give either this list, or one method and path");
     std::vector<RequestKind> kinds;
+    if (mix.value()->is_array() && (mix.size() == 0 || mix.size() > mostRequestKinds)) {
+        mix.fault(fmt::format("needs from 1 to {}", counted(mostRequestKinds, "request")));
+        return kinds;
+    }
     for (const auto& item : mix.items()) {
         if (!item.isTableOf({"method", "path", "weight"}))
             continue;
         kinds.push_back(readRequestKind(item));
         readCount(item["weight"], 1'000'000, kinds.back().weight);
     }
-    if (mix.value()->is_array() && (mix.value()->get_array().empty() || kinds.size() > mostRequestKinds))
-        mix.fault(fmt::format("needs from 1 to {}", counted(mostRequestKinds, "request")));
     return kinds;
 }
 
@@ -158,13 +160,12 @@ ClientGroup readGroup(const Field& table, std::span<const Policy> policies) {
 
 void readGroups(const Field& list, std::optional<Duration> duration, Scenario& scenario,
                 std::span<const Policy> policies) {
-    const auto items = list.items();
-    if (list.present() && list.value()->is_array() && (items.empty() || items.size() > Scenario::maxGroups))
+    if (list.present() && list.value()->is_array() && (list.size() == 0 || list.size() > Scenario::maxGroups))
         return list.fault(fmt::format("needs from 1 to {}", counted(Scenario::maxGroups, "group")));
     std::set<std::string> names;
     std::int64_t clients = 0;
     std::int64_t rotated = 0;
-    for (const auto& item : items) {
+    for (const auto& item : list.items()) {
         const auto& group = scenario.clients.emplace_back(readGroup(item, policies));
         if (!group.name.empty() && !names.insert(group.name).second)
             item["name"].fault(fmt::format("another group is named {}", inQuotes(group.name)));

@@ -18,8 +18,7 @@ class KeyCsvTest : public QObject {
     static std::string outcome(const QByteArray& text, DateOrder dates = DateOrder::Unknown) {
         try {
             const auto file = read(text, dates);
-            if (!file.faults.empty())
-                throw InvalidInput(file.faults);
+            file.faults.throwIfAny();
             std::string rows;
             for (const auto& row : file.rows)
                 rows += fmt::format("{}|{}|{}|{}\n", row.name, row.tier, row.secret,
@@ -118,7 +117,8 @@ private slots:
 
     void everyBadRowIsListedWithItsLine() {
         const auto file = read("name,tier,note\r\na,gold,\"two\r\nlines\"\r\n\r\nb,pro,5\" disk\r\n,pro,\r\n");
-        QCOMPARE(InvalidInput(file.faults).what(), "line 2: tier: there is no tier \"gold\"\nline 6: name: is empty");
+        QCOMPARE(InvalidInput(file.faults.listed()).what(),
+                 "line 2: tier: there is no tier \"gold\"\nline 6: name: is empty");
         QCOMPARE(file.rows.size(), 1U);
         QCOMPARE(file.rows[0].line, 5);
         QCOMPARE(file.rows[0].note, "5\" disk");
@@ -142,7 +142,7 @@ private slots:
         appendKeyCsvRow(text, key, {.name = "@Acme", .tier = "pro"}, std::nullopt);
 
         const auto file = read(text.c_str());
-        QVERIFY(file.faults.empty() && file.ignoredColumns.empty());
+        QVERIFY(file.faults.total() == 0 && file.ignoredColumns.empty());
         const auto& row = file.rows.at(0);
         QVERIFY(row.id == key.id && !row.enabled && row.expiresAt == key.expiresAt);
         QCOMPARE(row.name + row.account + row.note, key.name + "@Acme" + key.note);

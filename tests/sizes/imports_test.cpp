@@ -41,6 +41,17 @@ private slots:
     }
 
     void isAcceptedAtALimitAndRefusedPastIt() { verifyEdge({"keys", "import", "--data-dir", "data", "--dry-run"}); }
+
+    void aFileOfBadRowsIsRefusedWithTheirNumber() {
+        const CappedUser user(768);
+        const int rows = isReleaseBuild ? 2'000'000 : 2000;
+        const auto file = user.write("input", header + times(rows, "k#,gold\n"));
+        for (const auto* option : {"--dry-run", "--recreate-deleted"}) {
+            const auto refused = user.run({"keys", "import", "--data-dir", "data", option, file});
+            VERIFY_HAS(refused.err, isReleaseBuild ? "and 1,999,000 more faults" : "and 1,000 more faults");
+            QCOMPARE(refused.status, 2);
+        }
+    }
 };
 
 PENSTOCK_TEST(ImportSizesTest);

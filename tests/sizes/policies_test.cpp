@@ -64,6 +64,12 @@ private slots:
                  .refusal = "more than 100,000 headings and dots",
                  .otherwise = "unknown field",
                  .onlyPast = !isReleaseBuild});
+        addEdge("values",
+                {.limit = 400'000,
+                 .make = [](auto n) { return withTier("limits = [ # [,\n" + times(n - 3, "{},\n") + "{a='=,'}]"); },
+                 .refusal = "there are more than 400,000 values",
+                 .otherwise = "the most is 16",
+                 .onlyPast = !isReleaseBuild});
         addEdge("headings", {.limit = 100'000,
                              .make = [](auto n) { return times(n / 2, " [[t#]]\n") + times(n - n / 2, "[[last]]\n"); },
                              .refusal = "more than 100,000 headings and dots",
@@ -84,8 +90,8 @@ private slots:
         row("a = ", "[", "", "nested");
         row("a = ", "{a=", "", "nested");
         row("[", "a.", "a]", "more than 16 dots");
-        if (isReleaseBuild)
-            row("routes = [", "1,", "]", "the most is 10,000");
+        for (const auto* item : {"1,", "[],", "{a=1},"})
+            row("routes = [", item, "]", "more than 400,000 values");
     }
 
     void aWholeFileOfOneThingIsRefused() {
@@ -93,7 +99,7 @@ private slots:
         QFETCH(QString, repeated);
         QFETCH(QString, end);
         QFETCH(QString, cause);
-        const CappedUser user(768);
+        const CappedUser user(256);
         const auto text = start + repeated.repeated((qsizetype{largestFile} - 20) / repeated.size()) + end;
         const auto refused = user.run({"policy", "check", user.write("input", text.toStdString())});
         VERIFY_HAS(refused.err, cause.toStdString());

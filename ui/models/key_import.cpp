@@ -11,20 +11,18 @@
 namespace penstock::ui {
 namespace {
 
-constexpr int mostFaultRows = 1000;
-
 void addImportFault(ImportReport& report, qint64 line, const QString& field, const QString& message) {
-    if (++report.faults <= mostFaultRows)
-        report.rows.append({.id = "fault " + QString::number(report.faults),
-                            .line = line,
-                            .remark = field.isEmpty() ? message : field + ": " + message});
+    report.rows.append({.id = "fault " + QString::number(report.rows.size()),
+                        .line = line,
+                        .remark = field.isEmpty() ? message : field + ": " + message});
 }
 
 ImportReport importReportOf(Json answer) {
     ImportReport report{.created = answer["created"].count(),
                         .unchanged = answer["unchanged"].count(),
                         .deleted = answer["deleted"].count(),
-                        .recovered = answer["secrets_recovered"].count()};
+                        .recovered = answer["secrets_recovered"].count(),
+                        .faults = answer["faults_total"].count()};
     for (const Json& column : answer["ignored_columns"].items())
         report.ignoredColumns << column.text();
     for (const Json& fault : answer["faults"].items())
@@ -48,8 +46,11 @@ ImportReport importReportOf(Json answer) {
 
 QString ImportReport::summary() const {
     const QString ignored = ignoredColumns.isEmpty() ? "" : " Ignored columns: " + ignoredColumns.join(", ") + '.';
+    constexpr qint64 listed = FaultList::mostListed;
     if (faults > 0)
-        return "The file has " + countOf(faults, "fault") + ". An import takes all rows or none." + ignored;
+        return "The file has " + countOf(faults, "fault") +
+               (faults > listed ? "; here are the first " + wholeNumber(listed) : "") +
+               ". An import takes all rows or none." + ignored;
     return countOf(created, "new key") + (unchanged ? ", and " + wholeNumber(unchanged) + " already here." : ".") +
            (deleted ? " Passed over: " + countOf(deleted, "deleted key") + '.' : "") +
            (recovered ? " Recovered from an import that broke off: " + countOf(recovered, "secret") + '.' : "") +
@@ -76,6 +77,7 @@ Job::Work importKeys(AdminEndpoint endpoint, ImportOrder order, std::function<vo
         } catch (const AdminError& error) {
             if (error.reply().faults.empty())
                 throw;
+            report.faults = static_cast<qint64>(error.reply().faultsTotal);
             for (const Fault& fault : error.reply().faults)
                 addImportFault(report, fault.line, qs(fault.field), qs(fault.message));
         }
