@@ -145,7 +145,7 @@ void AccessLogWriter::startLine(Ticket& ticket, Question request, const Claim& c
     line.add(R"(","path":")");
     appendEscaped(line, Target(request.target).path); // The query may hold secrets.
     line.add(claim.preflight ? R"(","preflight":true,"verdict":")" : R"(","verdict":")",
-             decision.admitted() ? "ADMITTED" : textOf(decision.verdict).code);
+             textOf(decision.verdict).code);
     if (decision.verdict == Verdict::RateLimited && decision.standing) {
         line.add(R"(","limit":")");
         appendName(line, decision.standing->name);

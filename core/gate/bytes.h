@@ -51,10 +51,11 @@ public:
 private:
     [[gnu::noinline]] void grow(std::size_t needed) {
         constexpr std::size_t leastCapacity = 248;
-        capacity_ = std::max({needed, 2 * capacity_, leastCapacity});
-        auto larger = std::make_unique_for_overwrite<char[]>(capacity_);
+        const std::size_t capacity = std::max({needed, 2 * capacity_, leastCapacity});
+        auto larger = std::make_unique_for_overwrite<char[]>(capacity);
         put(larger.get(), *this);
         storage_ = std::move(larger);
+        capacity_ = capacity;
     }
 
     template <class Piece>
