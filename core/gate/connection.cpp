@@ -38,9 +38,12 @@ Connection::~Connection() {
         exchange_.end();
 }
 
-void Connection::onEvents(std::uint32_t epollEvents) {
+void Connection::prepareFor(std::uint32_t epollEvents) {
     stream_.notice(epollEvents);
-    run();
+    if (wait_ == Wait::Request && stream_.canReceive()) {
+        stream_.receive(loop().scratch().first(headReadBytes));
+        stream_.keepInput();
+    }
 }
 
 void Connection::run() {

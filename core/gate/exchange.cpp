@@ -12,12 +12,18 @@ namespace {
 /// An unwanted body up to this size is read and dropped, which keeps the connection.
 constexpr std::uint64_t maxSkippedBodyBytes = 64 << 10;
 
+using DateLine = std::array<char, 37>;
+
+[[gnu::noinline]] void writeDate(std::time_t second, DateLine& line) {
+    fmt::format_to_n(line.data(), line.size(), "Date: {:%a, %d %b %Y %H:%M:%S} GMT\r\n", fmt::gmtime(second));
+}
+
 std::string_view dateLine(WallTime now) {
     thread_local std::time_t shown = -1;
-    thread_local std::array<char, 37> line;
+    thread_local DateLine line;
     const std::time_t second = std::chrono::floor<std::chrono::seconds>(now).time_since_epoch().count();
-    if (std::exchange(shown, second) != second)
-        fmt::format_to_n(line.data(), line.size(), "Date: {:%a, %d %b %Y %H:%M:%S} GMT\r\n", fmt::gmtime(second));
+    if (std::exchange(shown, second) != second) [[unlikely]]
+        writeDate(second, line);
     return {line.data(), line.size()};
 }
 

@@ -13,7 +13,7 @@ void Ticket::close(int status, std::uint64_t bodyBytes, Instant now) {
     if (log)
         std::exchange(log, nullptr)->finishLine(logLine, status, bodyBytes, now - decidedAt);
     caller.reset();
-    slot = {};
+    slot.giveBack();
     stamp.clear();
     origin.clear();
     hasLimits = allowsOriginForBackend = false;

@@ -24,6 +24,7 @@ public:
     InFlightSlot(InFlight& table, Subject client) : table_(&table, Release{client}) {}
 
     explicit operator bool() const { return table_ != nullptr; }
+    void giveBack() { table_.reset(); }
 
 private:
     struct Release {

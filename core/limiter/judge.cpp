@@ -58,7 +58,7 @@ const Reading* refuse(const Claim& claim, std::span<const Reading> readings, Res
                       Decision& decision) {
     auto [refusing, wait] = longestWait(readings, claim.cost, restraint, now);
     if (refusing)
-        decision.standing = refusing->standing(now);
+        refusing->describe(now, decision);
     else
         describeTightest(readings, now, decision);
 

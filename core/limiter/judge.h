@@ -62,6 +62,8 @@ struct Reading {
         return {charge->name, capacity, remaining(), now.wall + reset, charge->shadow};
     }
 
+    void describe(Now now, Decision& decision) const { decision.standing.emplace(standing(now)); }
+
 private:
     void restrain(Units cost, Restraint restraint);
 };
@@ -84,7 +86,7 @@ inline void describeTightest(std::span<const Reading> readings, Now now, Decisio
              (reading.remaining() == tightest->remaining() && winsTie(reading, *tightest, now))))
             tightest = &reading;
     if (tightest)
-        decision.standing.emplace(tightest->standing(now));
+        tightest->describe(now, decision);
 }
 
 /// The part of judge() for a request that does not pass.

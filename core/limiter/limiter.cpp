@@ -59,7 +59,7 @@ struct Limiter::Tables {
     void close(const Claim& claim, const Charge* refusing, Now now, Decision& decision) {
         if (decision.admitted())
             return;
-        decision.slot = {};
+        decision.slot.giveBack();
         if (decision.verdict == Verdict::RateLimited && penalises(claim) && !refusing->pace->isCalendar())
             strike(claim, refusing->name, now, decision);
     }

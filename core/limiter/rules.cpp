@@ -45,11 +45,15 @@ Rules::Rules(Policy policy)
     : policy_(std::move(policy)), matcher_(policy_.routes),
       preflight_(
           standaloneMeter(":cors", {.name = "preflight", .requests = preflightsPerMinute, .by = CountedBy::Address})) {
-    for (const auto& tier : policy_.tiers)
-        tiers_[Name(tier.name)] = {Name(tier.name), metersFor(tier.limits, tier.name), tier.maxInFlight, tier.penalty};
-    anonymous_ = &tiers_.at(Name(std::string(anonymousTier)));
+    for (const auto& written : policy_.tiers) {
+        const Name name(written.name);
+        tiers_.resize(std::max<std::size_t>(tiers_.size(), name.id() + 1));
+        tiers_[name.id()] = std::make_unique<TierRules>(
+            TierRules{name, metersFor(written.limits, written.name), written.maxInFlight, written.penalty});
+    }
+    anonymous_ = tier(Name(std::string(anonymousTier)));
     for (const auto& network : policy_.networks)
-        networks_[network.range] = &tiers_.at(Name(network.tier));
+        networks_[network.range] = tier(Name(network.tier));
     for (const auto& range : policy_.trustedProxies)
         trusted_[range] = true;
     origins_.insert(policy_.corsOrigins.begin(), policy_.corsOrigins.end());
@@ -58,11 +62,6 @@ Rules::Rules(Policy policy)
         for (const auto& limit : route.limits)
             routes_.back().meters.push_back(standaloneMeter(":route", limit));
     }
-}
-
-const TierRules* Rules::tier(Name name) const {
-    const auto found = tiers_.find(name);
-    return found == tiers_.end() ? nullptr : &found->second;
 }
 
 const TierRules& Rules::tierAt(Address address) const {

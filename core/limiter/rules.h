@@ -6,6 +6,8 @@
 
 #include <absl/container/flat_hash_set.h>
 
+#include <memory>
+
 namespace penstock {
 
 /// A tier's or an account's limits, ready to apply. Counts by address of requests with a key are kept apart for each
@@ -22,10 +24,11 @@ inline bool isClearedBy(std::optional<std::string_view> limit, Name counter, con
 /// A policy, arranged for the questions that each request asks of it.
 class Rules {
 public:
+    /// `policy` must be valid.
     explicit Rules(Policy policy);
 
     const Policy& policy() const { return policy_; }
-    const TierRules* tier(Name name) const;
+    const TierRules* tier(Name name) const { return name.id() < tiers_.size() ? tiers_[name.id()].get() : nullptr; }
     const TierRules& anonymous() const { return *anonymous_; }
     /// The tier of a request from there with no known key.
     const TierRules& tierAt(Address address) const;
@@ -40,7 +43,7 @@ public:
 
 private:
     Policy policy_;
-    absl::flat_hash_map<Name, TierRules> tiers_;
+    std::vector<std::unique_ptr<const TierRules>> tiers_; ///< By the id of the name; null for other names.
     const TierRules* anonymous_;
     NetworkMap<const TierRules*> networks_;
     NetworkMap<bool> trusted_;

@@ -29,7 +29,8 @@ Identity Snapshot::addressIdentity(Address address, bool simulated, WallTime now
 
 void Snapshot::adoptAccount(Identity& identity, AccountId account, const AccountTerms& terms, WallTime now) const {
     const auto* tier = rules_->tier(terms.plan->tier);
-    identity.client = {account, terms.plan->simulated};
+    identity.client.who = account;
+    identity.client.simulated = terms.plan->simulated;
     identity.tier = tier ? tier : &rules_->anonymous();
     identity.ownMeters = terms.ownMeters.get();
     identity.billingDay = terms.plan->billingDay;
@@ -93,8 +94,14 @@ void Snapshot::addCharge(Claim& claim, const Meter& meter) const {
         billed.billingDay = identity.billingDay;
         pace = Interned(billed);
     }
-    claim.charges.push_back({subject, meter.name, keyed ? meter.keyedCounter : meter.counter, pace, meter.capacity,
-                             meter.shadow, byAddress});
+    Charge& charge = claim.charges.emplace_back(); // Filled in place: a copy would stall on the stores just made.
+    charge.subject = subject;
+    charge.name = meter.name;
+    charge.counter = keyed ? meter.keyedCounter : meter.counter;
+    charge.pace = pace;
+    charge.capacity = meter.capacity;
+    charge.shadow = meter.shadow;
+    charge.shared = byAddress;
 }
 
 Claim Snapshot::claimOwnLimits(const Identity& identity) const {

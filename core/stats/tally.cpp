@@ -1,9 +1,7 @@
 #include "core/stats/tally.h"
 
 #include <algorithm>
-#include <mutex>
 #include <span>
-#include <thread>
 #include <utility>
 
 namespace penstock {
@@ -14,17 +12,12 @@ Counts TallyKey::times(std::uint64_t requests) const {
     return {.refused = requests, .limited = textOf(verdict).status == 429 ? requests : 0};
 }
 
-void TallyInbox::SpinLock::lock() {
-    while (held.exchange(true, std::memory_order_acquire))
-        std::this_thread::yield();
-}
-
 void TallyInbox::add(const Claim& claim, const Decision& decision, Now now) {
     const auto& identity = claim.identity;
     const auto refusingLimit = !decision.admitted() && decision.standing ? decision.standing->name : none_;
 
-    const std::lock_guard guard(lock_);
-    auto& [line, cost] = noted_[notedCount_];
+    const std::size_t place = notedCount_.load(std::memory_order_relaxed);
+    auto& [line, cost] = noted_[place];
     line.client = identity.client;
     line.key = identity.key.value_or(KeyId{});
     line.tier = identity.tier ? identity.tier->name : none_;
@@ -37,12 +30,18 @@ void TallyInbox::add(const Claim& claim, const Decision& decision, Now now) {
     line.preflight = claim.preflight;
     line.crowd = false;
     cost = claim.cost;
-    if (++notedCount_ == noted_.size())
+    notedCount_.store(place + 1, std::memory_order_release);
+    if (place + 1 == noted_.size()) {
+        const std::lock_guard lock(mutex_);
         countNoted();
+        countedCount_ = 0;
+        notedCount_.store(0, std::memory_order_relaxed);
+    }
 }
 
 void TallyInbox::countNoted() {
-    const std::span requests(noted_.data(), std::exchange(notedCount_, 0));
+    const std::size_t noted = notedCount_.load(std::memory_order_acquire);
+    const auto requests = std::span(noted_).first(noted).subspan(std::exchange(countedCount_, noted));
     for (const Request& request : requests)
         tallies_.prefetch(request.line);
     for (Request& request : requests) {
@@ -68,7 +67,7 @@ Tallies TallyInbox::take() {
     Tallies taken;
     taken.reserve(usualLines_);
     {
-        const std::lock_guard guard(lock_);
+        const std::lock_guard lock(mutex_);
         countNoted();
         taken.swap(tallies_);
         addressLines_ = 0;

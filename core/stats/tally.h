@@ -6,6 +6,7 @@
 
 #include <array>
 #include <atomic>
+#include <mutex>
 
 namespace penstock {
 
@@ -49,19 +50,12 @@ public:
     /// Past this many lines, further addresses are counted as a crowd. Accounts never are: the ledger needs them.
     static constexpr std::size_t maxAddressLines = 14'000;
 
-    void add(const Claim& claim, const Decision& decision, Now now);
     /// For one thread at a time.
+    void add(const Claim& claim, const Decision& decision, Now now);
+    /// For one thread at a time, which may be another.
     Tallies take();
 
 private:
-    /// Held for a microsecond or two, so it is cheaper to spin for than to sleep on.
-    struct SpinLock {
-        void lock();
-        void unlock() { held.store(false, std::memory_order_release); }
-
-        std::atomic<bool> held = false;
-    };
-
     struct Request {
         TallyKey line;
         Units cost = 0;
@@ -70,10 +64,13 @@ private:
     void countNoted();
     Tally& tallyOf(TallyKey& line);
 
-    SpinLock lock_;
-    /// Requests are only noted, and then counted some at a time, so that the waits for their lines' memory overlap.
-    std::size_t notedCount_ = 0;
+    /// Requests are only noted, which takes no lock, and then counted some at a time, so that the waits for their
+    /// lines' memory overlap.
     std::array<Request, 32> noted_;
+    std::atomic<std::size_t> notedCount_ = 0;
+
+    std::mutex mutex_;
+    std::size_t countedCount_ = 0; ///< Of those noted.
     Tallies tallies_;
     std::size_t addressLines_ = 0;
     std::size_t usualLines_ = 0;
