@@ -16,7 +16,7 @@ constexpr int deepestToml = 16;
 /// size.
 constexpr std::size_t longestPlacedPath = 128;
 constexpr int mostNamedTables = 100'000;
-/// Each takes up to 400 bytes while the file is read, though `1,` is only two.
+/// Each takes up to 500 bytes while the file is read, though `1,` is only two.
 constexpr int mostValues = 400'000;
 
 std::string nestedTooDeep() {

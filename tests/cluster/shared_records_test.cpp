@@ -141,6 +141,14 @@ private slots:
         QVERIFY(eventually([&] { return a_->status("/keys") == "24" && b_->status("/keys") == "24"; }));
     }
 
+    void aRenamedTierKeepsItsAccountsOnEveryNode() {
+        const auto key = monthlyKey({&*a_, &*b_}, 10);
+        QCOMPARE(b_->admitted(4, key.secret), 4);
+        a_->call("POST", "/v1/tiers/paid/rename", R"({"name": "gold"})");
+        QVERIFY(eventually([&] { return b_->quota(key, "/tier") != "paid"; }));
+        QCOMPARE(b_->quota(key, "/tier") + b_->left(key), "gold6");
+    }
+
     void aLargeImportArrivesWhole() {
         std::string csv = "name,tier\n";
         for (int row = 0; row < 1200; ++row)
