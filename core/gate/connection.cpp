@@ -38,12 +38,9 @@ Connection::~Connection() {
         exchange_.end();
 }
 
-void Connection::prepareFor(std::uint32_t epollEvents) {
+void Connection::onEvents(std::uint32_t epollEvents) {
     stream_.notice(epollEvents);
-    if (wait_ == Wait::Request && stream_.canReceive()) {
-        stream_.receive(loop().scratch().first(headReadBytes));
-        stream_.keepInput();
-    }
+    run();
 }
 
 void Connection::run() {

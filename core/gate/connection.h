@@ -29,7 +29,7 @@ private:
     enum class Phase : std::uint8_t { Head, Exchange, Closing, Lingering };
     enum class Step : std::uint8_t { Again, NeedsInput, Blocked };
 
-    void prepareFor(std::uint32_t epollEvents) override;
+    void onEvents(std::uint32_t epollEvents) override;
     void run() override;
     bool advance();
     Step readHead();

@@ -98,25 +98,17 @@ bool EventLoop::runEvents() {
     const auto untilTick = std::chrono::ceil<std::chrono::milliseconds>(nextTick_ - now_.instant).count();
     const int timeout = scheduled_.empty() ? static_cast<int>(std::max<std::int64_t>(untilTick, 0)) : 0;
     const int count = epoll_wait(epoll_.get(), events.data(), events.size(), timeout);
-    const auto ready = std::span(events).first(std::max(count, 0));
-    for (const epoll_event& event : ready)
-        if (Task* task = watcherOf(event.data.u64))
-            task->prepareFor(event.events);
     readClock();
     bool woken = false;
-    for (const epoll_event& event : ready) {
-        woken |= event.data.u64 == wakeUpName;
-        if (Task* task = watcherOf(event.data.u64))
-            task->onEvents(event.events);
+    for (int i = 0; i < count; ++i) {
+        const std::uint64_t name = events[i].data.u64;
+        if (name == wakeUpName)
+            woken = true;
+        else if (const Watch watch = watches_[static_cast<std::uint32_t>(name)];
+                 watch.task && watch.serial == name >> 32)
+            watch.task->onEvents(events[i].events);
     }
     return woken;
-}
-
-EventLoop::Task* EventLoop::watcherOf(std::uint64_t name) const {
-    if (name == wakeUpName)
-        return nullptr;
-    const Watch& watch = watches_[static_cast<std::uint32_t>(name)];
-    return watch.serial == name >> 32 ? watch.task : nullptr;
 }
 
 void EventLoop::runScheduled() {

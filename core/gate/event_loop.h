@@ -31,9 +31,6 @@ public:
         /// Has onEvents() called whenever the descriptor's state changes, instead of for any earlier one.
         void watch(int descriptor);
         virtual void onEvents(std::uint32_t /*epollEvents*/) { run(); }
-        /// Called for all of a turn's events before any onEvents(), and before now() is brought up to date. Reads that
-        /// are made here run back to back, which is cheaper, and share one look at the clock.
-        virtual void prepareFor(std::uint32_t /*epollEvents*/) {}
         /// Has onTick() called every `tickLength`.
         void startTicking();
         virtual void onTick() {}
@@ -57,7 +54,7 @@ public:
     /// Runs `work` on the loop's thread. Work that is left when the loop is destroyed is dropped.
     void post(std::function<void()> work);
 
-    /// No earlier than the last read from a client.
+    /// As of the last read from a client, or else the start of this turn.
     Now now() const { return now_; }
     void readClock() { now_ = clock_.now(); }
     /// For bytes that are used up before the task returns.
@@ -73,8 +70,6 @@ private:
 
     /// Waits for events and hands them out. Returns whether work was posted.
     bool runEvents();
-    /// Null if that watch has ended.
-    Task* watcherOf(std::uint64_t name) const;
     void runScheduled();
     void runPosted();
     void tick();
