@@ -28,14 +28,16 @@ Subject Subject::of(const ClientId& client) {
     const Address first = client.network()->first;
     if (first.isV4())
         return {first.low & 0xffff'ffff, Kind::Ipv4, client.simulated};
+    // Networks of different lengths may start at one address. The step is large, so that they land far apart.
+    const std::uint64_t offset = client.network()->bits * 0x9e37'79b9'7f4a'7c15;
     if (first.low == 0)
-        return {first.high, Kind::Ipv6, client.simulated};
+        return {first.high + offset, Kind::Ipv6, client.simulated};
     // Longer than /64. The digest is the same on every node, and nobody can aim at another's.
     std::array<unsigned char, 16> bytes{};
     boost::endian::store_big_u64(bytes.data(), first.high);
     boost::endian::store_big_u64(bytes.data() + 8, first.low);
     const auto digest = hashSecret({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
-    return {boost::endian::load_big_u64(digest.data()), Kind::Ipv6, client.simulated};
+    return {boost::endian::load_big_u64(digest.data()) + offset, Kind::Ipv6, client.simulated};
 }
 
 } // namespace penstock

@@ -53,7 +53,7 @@ Rules::Rules(Policy policy)
     }
     anonymous_ = tier(Name(std::string(anonymousTier)));
     for (const auto& network : policy_.networks)
-        networks_[network.range] = tier(Name(network.tier));
+        networks_[network.range] = {network.range.bits, tier(Name(network.tier))};
     for (const auto& range : policy_.trustedProxies)
         trusted_[range] = true;
     origins_.insert(policy_.corsOrigins.begin(), policy_.corsOrigins.end());
@@ -64,9 +64,12 @@ Rules::Rules(Policy policy)
     }
 }
 
-const TierRules& Rules::tierAt(Address address) const {
-    const auto* tier = networks_.find(address);
-    return tier ? **tier : *anonymous_;
+std::pair<Network, const TierRules*> Rules::clientAt(Address address, int bits) const {
+    const int usual = address.isV4() ? 128 : policy_.ipv6Prefix;
+    const auto holds = [&](const RangeRules& range) { return range.bits <= std::max(bits, usual); };
+    if (const auto* range = networks_.find(address, holds))
+        return {Network::around(address, std::max(range->bits, usual)), range->tier};
+    return {Network::around(address, usual), anonymous_};
 }
 
 RouteMatch Rules::match(std::string_view method, std::string_view target) const {

@@ -30,8 +30,10 @@ public:
     const Policy& policy() const { return policy_; }
     const TierRules* tier(Name name) const { return name.id() < tiers_.size() ? tiers_[name.id()].get() : nullptr; }
     const TierRules& anonymous() const { return *anonymous_; }
-    /// The tier of a request from there with no known key.
-    const TierRules& tierAt(Address address) const;
+    /// The client that an address with no known key is, and its tier. A range that is narrower than `ipv6_prefix` is a
+    /// client of its own. To ask about a whole network, give its `bits`: narrower ranges inside it are then passed
+    /// over.
+    std::pair<Network, const TierRules*> clientAt(Address address, int bits = 128) const;
     const std::vector<RouteRules>& routes() const { return routes_; }
     const Meter& preflightMeter() const { return preflight_; }
 
@@ -42,10 +44,15 @@ public:
     Address clientAddress(Address peer, std::span<const std::string_view> forwardedFor, bool trustLoopback) const;
 
 private:
+    struct RangeRules {
+        int bits = 0;
+        const TierRules* tier = nullptr;
+    };
+
     Policy policy_;
     std::vector<std::unique_ptr<const TierRules>> tiers_; ///< By the id of the name; null for other names.
     const TierRules* anonymous_;
-    NetworkMap<const TierRules*> networks_;
+    NetworkMap<RangeRules> networks_;
     NetworkMap<bool> trusted_;
     absl::flat_hash_set<std::string_view> origins_;
     std::vector<RouteRules> routes_;

@@ -21,9 +21,10 @@ std::optional<Address> Snapshot::simulatedPeer(std::string_view field) const {
 }
 
 Identity Snapshot::addressIdentity(Address address, bool simulated, WallTime now) const {
-    return {.client = {networkOf(address), simulated},
+    const auto [network, tier] = rules_->clientAt(address);
+    return {.client = {network, simulated},
             .address = address,
-            .tier = &rules_->tierAt(address),
+            .tier = tier,
             .access = bans_ && bans_->blocks(address, simulated, now) ? Verdict::Blocked : Verdict::Admitted};
 }
 
@@ -65,8 +66,11 @@ Identity Snapshot::identify(const Credentials& credentials, WallTime now) const 
 
 std::optional<Identity> Snapshot::identityOf(const ClientId& client, WallTime now, std::optional<KeyId> key,
                                              Address address) const {
-    if (const auto* network = client.network())
-        return addressIdentity(network->first, client.simulated, now);
+    if (const auto* network = client.network()) {
+        Identity identity = addressIdentity(network->first, client.simulated, now);
+        std::tie(identity.client.who, identity.tier) = rules_->clientAt(network->first, network->bits);
+        return identity;
+    }
     const auto* terms = accounts_.find(*client.account());
     if (!terms)
         return std::nullopt;
@@ -164,7 +168,7 @@ bool Snapshot::allowsOrigin(std::string_view origin) const {
 }
 
 Network Snapshot::networkOf(Address address) const {
-    return address.isV4() ? Network{address} : Network::around(address, policy().ipv6Prefix);
+    return address.isV4() ? Network{address} : rules_->clientAt(address).first;
 }
 
 const TierRules* Snapshot::tier(std::string_view name) const {

@@ -66,7 +66,7 @@ ClientId findClient(const Service& service, const Records& records, std::string_
     const auto* range = target.network();
     if (!range)
         return target;
-    const auto network = service.snapshot()->networkOf(range->first);
+    const auto network = *service.snapshot()->identityOf(target, service.now().wall).value().client.network();
     if (range->bits < network.bits)
         throw InvalidInput("client", range->text() + " is a range of many clients; name one address in it");
     return {network, target.simulated};

@@ -121,6 +121,21 @@ private slots:
         }
     }
 
+    void aRangeInsideAnIpv6ClientIsAClientOfItsOwn() {
+        // All three start at one address.
+        Rig rig("networks = [{ range = '2001:db8::/64', tier = 'a' }, { range = '2001:db8::', tier = 'a' }]\n" +
+                Rig::anonymous({"requests = 2, per = '1m'"}) + Rig::tier("a", {"requests = 5, per = '1m'"}));
+        for (const auto& [from, client, allowed] : {std::tuple{"2001:db8::7", "2001:db8::/64"s, 5},
+                                                    {"2001:db8::", "2001:db8::", 5},
+                                                    {"2001:db8:0:1::7", "2001:db8::/56", 2}}) {
+            const Identity identity = rig.identify({.from = from});
+            QCOMPARE(identity.client.text(), client);
+            QCOMPARE(rig.admitted(9, {.from = from}), allowed);
+            const Identity named = rig.snapshot.identityOf(identity.client, rig.now.wall).value();
+            QVERIFY(named.client == identity.client && named.tier == identity.tier);
+        }
+    }
+
     void theMostSpecificNetworkWins() {
         Rig rig("networks = [{ range = '10.0.0.0/8', tier = 'a' }, { range = '10.1.0.0/16', tier = 'b' }]\n" +
                 Rig::anonymous({}) + Rig::tier("a", {}) + Rig::tier("b", {}));
