@@ -31,16 +31,23 @@ std::string Fault::text(std::string_view file) const {
 
 void FaultList::add(Fault fault) {
     ++total_;
-    const auto place = std::upper_bound(listed_.begin(), listed_.end(), fault.line,
-                                        [](int line, const Fault& other) { return line < other.line; });
-    listed_.insert(place, std::move(fault));
-    if (listed_.size() > mostListed)
-        listed_.pop_back();
+    const int line = fault.line;
+    byLine_.emplace(line, std::move(fault));
+    if (byLine_.size() > mostListed_)
+        byLine_.erase(std::prev(byLine_.end()));
+}
+
+std::vector<Fault> FaultList::listed() const {
+    std::vector<Fault> faults;
+    faults.reserve(byLine_.size());
+    for (const auto& [line, fault] : byLine_)
+        faults.push_back(fault);
+    return faults;
 }
 
 void FaultList::throwIfAny(std::string_view file) const {
     if (total_ > 0)
-        throw InvalidInput(listed_, file, total_);
+        throw InvalidInput(listed(), file, total_);
 }
 
 InvalidInput::InvalidInput(std::vector<Fault> faults, std::string_view file, std::size_t total)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <stdexcept>
 #include <string>
 #include <vector>
@@ -19,17 +20,18 @@ struct Fault {
 /// Gathers faults in little memory, however many come: it counts them all, and keeps those on the first lines.
 class FaultList {
 public:
-    static constexpr std::size_t mostListed = 1000;
+    explicit FaultList(std::size_t mostListed = 1000) : mostListed_(mostListed) {}
 
     void add(Fault fault);
     std::size_t total() const { return total_; }
     /// In order of line.
-    const std::vector<Fault>& listed() const { return listed_; }
+    std::vector<Fault> listed() const;
     /// As InvalidInput.
     void throwIfAny(std::string_view file = {}) const;
 
 private:
-    std::vector<Fault> listed_;
+    std::size_t mostListed_;
+    std::multimap<int, Fault> byLine_;
     std::size_t total_ = 0;
 };
 

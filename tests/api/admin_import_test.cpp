@@ -121,19 +121,20 @@ private slots:
         QCOMPARE(textAt(engine.get("/v1/status"), "/keys"), "5");
     }
 
-    void ofManyFaultsTheFirstAreListedAndAllAreCounted() {
+    void thousandsOfFaultsAreAllListedInOrder() {
         TestEngine engine;
         // These are found at three stages: as a row is read, once all dates are seen, and against the other keys.
         std::string csv = "name,tier,expires_at\ntwin,free,\n";
         for (int row = 0; row < 1000; ++row)
             csv += "a,gold,01/02/2030\nb,free,01/02/2030\ntwin,free,\n";
         const auto refused = import(engine, csv);
-        QCOMPARE(refused.faults.size(), 1000U);
-        QCOMPARE(refused.faults.back().line, 752);
+        QCOMPARE(refused.faults.size(), 4000U);
+        QVERIFY(std::ranges::is_sorted(refused.faults, {}, &Fault::line));
+        QCOMPARE(refused.faults.back().line, 3002);
         QCOMPARE(refused.faultsTotal, 4000U);
         QVERIFY(refused.message.ends_with("\nand 3,980 more faults"));
         const auto preview = import(engine, csv, "?dry_run=true").json;
-        QCOMPARE(preview.at("faults").as_array().size(), 1000U);
+        QCOMPARE(preview.at("faults").as_array().size(), 4000U);
         QCOMPARE(textAt(preview, "/faults_total") + " " + textAt(preview, "/created"), "4000 1");
     }
 

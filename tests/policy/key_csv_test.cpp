@@ -115,6 +115,13 @@ private slots:
         QCOMPARE(outcome(text).substr(0, start.size()), start.toStdString());
     }
 
+    void aFullListOfFaultsKeepsThoseOnTheFirstLines() {
+        FaultList faults(2);
+        for (const int line : {7, 3, 9, 3, 1})
+            faults.add({"", std::to_string(faults.total()), line});
+        QCOMPARE(InvalidInput(faults.listed(), {}, faults.total()).what(), "line 1: 4\nline 3: 1\nand 3 more faults");
+    }
+
     void everyBadRowIsListedWithItsLine() {
         const auto file = read("name,tier,note\r\na,gold,\"two\r\nlines\"\r\n\r\nb,pro,5\" disk\r\n,pro,\r\n");
         QCOMPARE(InvalidInput(file.faults.listed()).what(),

@@ -11,10 +11,13 @@
 namespace penstock::ui {
 namespace {
 
+constexpr qint64 mostFaultRows = 1000;
+
 void addImportFault(ImportReport& report, qint64 line, const QString& field, const QString& message) {
-    report.rows.append({.id = "fault " + QString::number(report.rows.size()),
-                        .line = line,
-                        .remark = field.isEmpty() ? message : field + ": " + message});
+    if (report.rows.size() < mostFaultRows)
+        report.rows.append({.id = "fault " + QString::number(report.rows.size()),
+                            .line = line,
+                            .remark = field.isEmpty() ? message : field + ": " + message});
 }
 
 ImportReport importReportOf(Json answer) {
@@ -46,10 +49,9 @@ ImportReport importReportOf(Json answer) {
 
 QString ImportReport::summary() const {
     const QString ignored = ignoredColumns.isEmpty() ? "" : " Ignored columns: " + ignoredColumns.join(", ") + '.';
-    constexpr qint64 listed = FaultList::mostListed;
     if (faults > 0)
         return "The file has " + countOf(faults, "fault") +
-               (faults > listed ? "; here are the first " + wholeNumber(listed) : "") +
+               (faults > mostFaultRows ? "; here are the first " + wholeNumber(mostFaultRows) : "") +
                ". An import takes all rows or none." + ignored;
     return countOf(created, "new key") + (unchanged ? ", and " + wholeNumber(unchanged) + " already here." : ".") +
            (deleted ? " Passed over: " + countOf(deleted, "deleted key") + '.' : "") +
