@@ -182,6 +182,21 @@ private slots:
         QVERIFY(console.read("out.csv").contains("Alpha"));
     }
 
+    void aFailureIsShownThoughItsDialogWasClosed() {
+        const TestEngine engine;
+        Console console(engine, ui::PageId::Keys);
+        console.click("New key");
+        console.choose("tier", "pro");
+        console.type("name", QString(300, 'x'));
+        QWidget& dialog = console.front();
+        QTest::keyClick(&dialog, Qt::Key_Return);
+        dialog.close();
+        console.waitForWords("Failed: New key");
+        console.waitForWords("200 characters");
+        console.click("Close");
+        console.waitForNoDialog();
+    }
+
     void theClipboardForgetsASecretButNothingElse() {
         QClipboard& clipboard = *QApplication::clipboard();
         ui::copySecret("first", std::chrono::milliseconds(1));

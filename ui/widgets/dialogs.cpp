@@ -20,6 +20,13 @@ QFileDialog* fileDialog(QWidget* parent, const QString& title) {
     return dialog;
 }
 
+void tellOfFailure(QWidget* parent, const QString& title, const AdminReply& reply) {
+    auto* dialog = new Dialog(parent, "Failed: " + title, 440);
+    dialog->add(paragraph(problemOf(reply), TextStyle::Muted));
+    dialog->addCancel("Close")->setDefault(true);
+    dialog->open();
+}
+
 } // namespace
 
 Dialog::Dialog(QWidget* parent, const QString& title, int width)
@@ -139,16 +146,21 @@ void FormDialog::submitTo(Session& session, std::function<AdminRequest(JsonObjec
     whenSubmitted([this, &session, request = std::move(request), done = std::move(done)] {
         const AdminRequest made = request(form_->value());
         submit_->setEnabled(false);
-        session.change(made, parent(), [dialog = QPointer(this), done](const AdminReply& reply) {
-            if (dialog && reply.ok()) {
-                dialog->accept();
-            } else if (dialog) {
+        const auto answered = [dialog = QPointer(this), owner = parentWidget(), title = windowTitle(),
+                               done](const AdminReply& reply) {
+            if (reply.ok()) {
+                if (dialog)
+                    dialog->accept();
+                if (done)
+                    done(reply);
+            } else if (dialog && dialog->isVisible()) {
                 dialog->submit_->setEnabled(true);
                 dialog->showFaults(dialog->form(), faultsOf(reply));
+            } else {
+                tellOfFailure(owner, title, reply);
             }
-            if (reply.ok() && done)
-                done(reply);
-        });
+        };
+        session.change(made, parent(), answered);
     });
 }
 

@@ -44,7 +44,8 @@ public:
     Form& form() { return *form_; }
     /// `submit` may throw InvalidInput. Otherwise the dialog closes.
     void onSubmit(std::function<void(const JsonObject&)> submit);
-    /// Sends the request, and closes if the engine accepts it. `done` runs even if the user has closed it by then.
+    /// Sends the request, and closes if the engine accepts it. Even if the user has closed it by then, `done` runs or
+    /// the failure is shown.
     void submitTo(Session& session, std::function<AdminRequest(JsonObject)> request, ReplyHandler done = {});
 
 private:
