@@ -1,6 +1,7 @@
 """Processes on loopback: servers on one core, load on another, and what they cost."""
 
 import contextlib
+import ctypes
 import os
 import re
 import socket
@@ -14,6 +15,14 @@ from pathlib import Path
 HERE = Path(__file__).resolve().parent
 BUILD = HERE.parents[2] / "build/release"
 SERVER_CORE, LOAD_CORE = sorted(os.sched_getaffinity(0))[:2]
+
+
+def cpu_clock_of(process):
+    """It counts threads that have ended too, which /proc's list of threads would not."""
+    clock = ctypes.c_int()
+    if error := ctypes.CDLL(None).clock_getcpuclockid(process.pid, ctypes.byref(clock)):
+        raise OSError(error, os.strerror(error))
+    return clock.value
 
 
 def pinned(core, *command):
@@ -77,8 +86,7 @@ class Server:
     processes: list
 
     def cpu_seconds(self):
-        threads = [thread for process in self.processes for thread in Path(f"/proc/{process.pid}/task").iterdir()]
-        return sum(int((thread / "schedstat").read_text().partition(" ")[0]) for thread in threads) / 1e9
+        return sum(time.clock_gettime(cpu_clock_of(process)) for process in self.processes)
 
     def resident_bytes(self):
         return int(Path(f"/proc/{self.processes[0].pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE")
