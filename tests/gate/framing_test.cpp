@@ -47,6 +47,21 @@ class FramingTest : public QObject {
     }
 
 private slots:
+    void aBufferThatCannotGrowIsLeftAsItWas() {
+#ifndef NDEBUG
+        QSKIP("A sanitizer ends the program rather than refuse an allocation");
+#endif
+        Bytes bytes;
+        bytes.add("kept");
+        const std::string more(1000, '.');
+        const volatile std::size_t impossible = std::size_t{1} << 60;
+        QVERIFY_THROWS_EXCEPTION(std::bad_alloc, bytes.add(std::string_view(more.data(), impossible)));
+        const void* small = bytes.data();
+        bytes.add(more);
+        QVERIFY(bytes.data() != small);
+        QCOMPARE(std::string(bytes), "kept" + more);
+    }
+
     void aLongStartLineFaresAlikeWholeOrInPieces() {
         const std::string filler(300, 'A');
         for (const std::size_t firstPiece : {290, 1000}) {
