@@ -205,7 +205,7 @@ private slots:
     }
 
     void aDeadUpstreamIs502AndASlowOne504() {
-        const TestGate gate(makeReverseProxy({WireListener().url()}));
+        const TestGate gate(makeReverseProxy({fmt::format("http://127.0.0.1:{}", reservedPort())}));
         QCOMPARE(gate.get("/").status(), 502);
 
         Proxied proxy(anonymousPolicy(100), {.answerTimeout = 200ms});

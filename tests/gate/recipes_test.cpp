@@ -94,7 +94,7 @@ public:
 
     QByteArray output() { return process_.readAll(); }
 
-    const std::uint16_t port = WireListener().port();
+    const std::uint16_t port = reservedPort();
 
 private:
     Folder folder_;

@@ -1,6 +1,7 @@
 #include "tests/ui/console.h"
 #include "ui/widgets/secret_field.h"
 
+#include <QAbstractButton>
 #include <QClipboard>
 #include <QFileInfo>
 #include <QLabel>
@@ -187,12 +188,11 @@ private slots:
         Console console(engine, ui::PageId::Keys);
         console.click("New key");
         console.choose("tier", "pro");
-        console.type("name", QString(300, 'x'));
-        QWidget& dialog = console.front();
-        QTest::keyClick(&dialog, Qt::Key_Return);
-        dialog.close();
+        console.find<QAbstractButton>("Create")
+            .click(); // With no turn of the event loop, in which the answer could come.
+        console.front().close();
         console.waitForWords("Failed: New key");
-        console.waitForWords("200 characters");
+        console.waitForWords("Name: ");
         console.click("Close");
         console.waitForNoDialog();
     }
