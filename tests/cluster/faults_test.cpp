@@ -16,13 +16,14 @@ private slots:
         const RedisProcess redis;
         TestNode node(redis.patientUrl(), OnStoreError::Allow);
         const auto key = monthlyKey({&node}, 300);
-        Load load({&node}, key.secret);
-        QVERIFY(load.goesOnFor(20));
+        QCOMPARE(node.admitted(20, key.secret), 20);
+        // With no request under way, since one that Redis takes just as it fails may go uncounted.
         redis.call({"CONFIG", "SET", "maxmemory", "1"});
+        Load load({&node}, key.secret);
         QVERIFY(eventually([&] { return node.hasNotice("STORE_FULL"); }));
         QVERIFY(load.goesOnFor(400));
         load.finish();
-        QCOMPARE(load.admitted, 300);
+        QCOMPARE(load.admitted, 280);
         QCOMPARE(node.send("DELETE", "/v1/keys/" + key.id).status, 503);
 
         redis.call({"CONFIG", "SET", "maxmemory", "0"});
