@@ -23,8 +23,9 @@ public:
         return found != accounts_.end() && now < found->second;
     }
 
-    bool blocks(Address address, bool simulated, WallTime now) const {
-        return ranges_[simulated].find(address, [&](WallTime until) { return now < until; }) != nullptr;
+    /// Whether one ban covers all of it.
+    bool blocks(const Network& network, bool simulated, WallTime now) const {
+        return ranges_[simulated].find(network, [&](WallTime until) { return now < until; }) != nullptr;
     }
 
 private:

@@ -21,19 +21,21 @@ public:
         return values_[range];
     }
 
-    /// The value of the most specific range that holds `address` and whose value is `wanted`.
+    /// The value of the most specific range that holds all of `inner` and whose value is `wanted`.
     template <class Predicate>
-    const Value* find(Address address, Predicate wanted) const {
-        for (const int bits : lengths_[address.isV4()]) {
-            const auto found = values_.find(Network::around(address, bits));
+    const Value* find(const Network& inner, Predicate wanted) const {
+        for (const int bits : lengths_[inner.first.isV4()]) {
+            if (bits > inner.bits)
+                continue;
+            const auto found = values_.find(Network::around(inner.first, bits));
             if (found != values_.end() && wanted(found->second))
                 return &found->second;
         }
         return nullptr;
     }
 
-    const Value* find(Address address) const {
-        return find(address, [](const Value&) { return true; });
+    const Value* find(const Network& inner) const {
+        return find(inner, [](const Value&) { return true; });
     }
 
 private:

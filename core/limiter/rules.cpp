@@ -64,10 +64,10 @@ Rules::Rules(Policy policy)
     }
 }
 
-std::pair<Network, const TierRules*> Rules::clientAt(Address address, int bits) const {
+std::pair<Network, const TierRules*> Rules::clientAt(const Network& source) const {
+    const Address address = source.first;
     const int usual = address.isV4() ? 128 : policy_.ipv6Prefix;
-    const auto holds = [&](const RangeRules& range) { return range.bits <= std::max(bits, usual); };
-    if (const auto* range = networks_.find(address, holds))
+    if (const auto* range = networks_.find({address, std::max<std::uint8_t>(source.bits, usual)}))
         return {Network::around(address, std::max(range->bits, usual)), range->tier};
     return {Network::around(address, usual), anonymous_};
 }

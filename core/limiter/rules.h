@@ -30,15 +30,14 @@ public:
     const Policy& policy() const { return policy_; }
     const TierRules* tier(Name name) const { return name.id() < tiers_.size() ? tiers_[name.id()].get() : nullptr; }
     const TierRules& anonymous() const { return *anonymous_; }
-    /// The client that an address with no known key is, and its tier. A range that is narrower than `ipv6_prefix` is a
-    /// client of its own. To ask about a whole network, give its `bits`: narrower ranges inside it are then passed
-    /// over.
-    std::pair<Network, const TierRules*> clientAt(Address address, int bits = 128) const;
+    /// The client that an address or a network with no known key belongs to, and its tier. A range that is narrower
+    /// than `ipv6_prefix` is a client of its own, but only counts here if it holds all of `source`.
+    std::pair<Network, const TierRules*> clientAt(const Network& source) const;
     const std::vector<RouteRules>& routes() const { return routes_; }
     const Meter& preflightMeter() const { return preflight_; }
 
     RouteMatch match(std::string_view method, std::string_view target) const;
-    bool isTrustedProxy(Address peer) const { return trusted_.find(peer) != nullptr; }
+    bool isTrustedProxy(Address peer) const { return trusted_.find({peer}) != nullptr; }
     bool allowsOrigin(std::string_view origin) const { return origins_.contains(origin); }
     /// The peer or, if that is a trusted proxy, whom it speaks for.
     Address clientAddress(Address peer, std::span<const std::string_view> forwardedFor, bool trustLoopback) const;

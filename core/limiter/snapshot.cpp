@@ -20,12 +20,12 @@ std::optional<Address> Snapshot::simulatedPeer(std::string_view field) const {
     return Address::parse(field.substr(space + 1));
 }
 
-Identity Snapshot::addressIdentity(Address address, bool simulated, WallTime now) const {
-    const auto [network, tier] = rules_->clientAt(address);
+Identity Snapshot::addressIdentity(const Network& source, bool simulated, WallTime now) const {
+    const auto [network, tier] = rules_->clientAt(source);
     return {.client = {network, simulated},
-            .address = address,
+            .address = source.first,
             .tier = tier,
-            .access = bans_ && bans_->blocks(address, simulated, now) ? Verdict::Blocked : Verdict::Admitted};
+            .access = bans_ && bans_->blocks(source, simulated, now) ? Verdict::Blocked : Verdict::Admitted};
 }
 
 void Snapshot::adoptAccount(Identity& identity, AccountId account, const AccountTerms& terms, WallTime now) const {
@@ -43,7 +43,7 @@ Identity Snapshot::identify(const Credentials& credentials, WallTime now) const 
     const auto pretended = credentials.simulated.empty() ? std::nullopt : simulatedPeer(credentials.simulated);
     const Address address = rules_->clientAddress(pretended.value_or(credentials.peer), credentials.forwardedFor,
                                                   credentials.trustLoopback);
-    Identity identity = addressIdentity(address, pretended.has_value(), now);
+    Identity identity = addressIdentity({address}, pretended.has_value(), now);
 
     const auto secret = credentials.apiKey.empty() ? bearerToken(credentials.authorization) : credentials.apiKey;
     const auto* key = secret.empty() ? nullptr : keys_.find(hashSecret(secret));
@@ -66,15 +66,12 @@ Identity Snapshot::identify(const Credentials& credentials, WallTime now) const 
 
 std::optional<Identity> Snapshot::identityOf(const ClientId& client, WallTime now, std::optional<KeyId> key,
                                              Address address) const {
-    if (const auto* network = client.network()) {
-        Identity identity = addressIdentity(network->first, client.simulated, now);
-        std::tie(identity.client.who, identity.tier) = rules_->clientAt(network->first, network->bits);
-        return identity;
-    }
+    if (const auto* network = client.network())
+        return addressIdentity(*network, client.simulated, now);
     const auto* terms = accounts_.find(*client.account());
     if (!terms)
         return std::nullopt;
-    Identity identity = address == Address() ? Identity() : addressIdentity(address, terms->plan->simulated, now);
+    Identity identity = address == Address() ? Identity() : addressIdentity({address}, terms->plan->simulated, now);
     identity.key = key;
     adoptAccount(identity, *client.account(), *terms, now);
     return identity;
@@ -168,7 +165,7 @@ bool Snapshot::allowsOrigin(std::string_view origin) const {
 }
 
 Network Snapshot::networkOf(Address address) const {
-    return address.isV4() ? Network{address} : rules_->clientAt(address).first;
+    return address.isV4() ? Network{address} : rules_->clientAt({address}).first;
 }
 
 const TierRules* Snapshot::tier(std::string_view name) const {

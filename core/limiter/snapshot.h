@@ -91,7 +91,7 @@ private:
     };
 
     std::optional<Address> simulatedPeer(std::string_view field) const;
-    Identity addressIdentity(Address address, bool simulated, WallTime now) const;
+    Identity addressIdentity(const Network& source, bool simulated, WallTime now) const;
     void adoptAccount(Identity& identity, AccountId account, const AccountTerms& terms, WallTime now) const;
     void noteRevision(AccountId account, const Plan* wholePlan);
     void addCharge(Claim& claim, const Meter& meter) const;

@@ -35,12 +35,14 @@ std::vector<Ban> activeBans(const Service& service) {
     return bans;
 }
 
-bool covers(const Ban& ban, const ClientId& client) {
+bool covers(const Ban& ban, const ClientId& client, const Snapshot& snapshot) {
     const auto* range = ban.target.network();
     const auto* network = client.network();
     if (!range || !network || ban.target.simulated != client.simulated)
         return ban.target == client;
-    return range->contains(network->first) || network->contains(range->first);
+    // A narrower range may be inside this client's network and yet belong to another client.
+    return range->bits <= network->bits ? range->contains(network->first)
+                                        : snapshot.identityOf(ban.target, {}).value().client == client;
 }
 
 Ban createBan(Service& service, Document& document) {

@@ -87,7 +87,7 @@ private:
     boost::json::array bans() {
         boost::json::array list;
         for (const auto& ban : activeBans(service_)) {
-            if (!covers(ban, client_))
+            if (!covers(ban, client_, *snapshot_))
                 continue;
             list.push_back(toJson(ban, nameOfClient(service_, records_, ban.target)));
             say("It is blocked by a ban on {} until {}{}.", ban.target.text(),

@@ -188,11 +188,18 @@ Recording::Recording(std::span<const std::filesystem::path> named, std::span<con
         std::stable_sort(events_.begin(), events_.end(), earlier);
 }
 
-ClientId Recording::clientOf(const Source& source, std::size_t policy) const {
-    return source.account.value ? ClientId{source.account} : ClientId{snapshots_[policy].networkOf(source.address)};
+ClientId Recording::clientOf(const Source& source, std::optional<std::size_t> policy) const {
+    if (source.account.value)
+        return {source.account};
+    if (policy)
+        return {snapshots_[*policy].networkOf(source.address)};
+    Network smallest{.bits = 0};
+    for (const Snapshot& snapshot : snapshots_)
+        smallest = std::ranges::max(smallest, snapshot.networkOf(source.address), {}, &Network::bits);
+    return {smallest};
 }
 
-ClientNumbers::ClientNumbers(const Recording& recording, std::size_t policy) {
+ClientNumbers::ClientNumbers(const Recording& recording, std::optional<std::size_t> policy) {
     const auto& sources = recording.sources();
     auto firsts = positionsBy([&](std::uint32_t source) { return recording.clientOf(sources[source], policy); });
 

@@ -73,8 +73,8 @@ public:
     const Destination& destination(const Event& event) const { return destinations_[event.destination]; }
     const Snapshot& snapshot(std::size_t policy) const { return snapshots_[policy]; }
 
-    /// Whom the source counts against under a policy.
-    ClientId clientOf(const Source& source, std::size_t policy) const;
+    /// Whom the source counts against under a policy. Given none, the smallest network that it is under any of them.
+    ClientId clientOf(const Source& source, std::optional<std::size_t> policy) const;
 
 private:
     class Loader;
@@ -88,7 +88,7 @@ private:
 
 /// Numbers a recording's clients from 0, as one policy groups its sources.
 struct ClientNumbers {
-    ClientNumbers(const Recording& recording, std::size_t policy);
+    ClientNumbers(const Recording& recording, std::optional<std::size_t> policy);
 
     std::vector<std::uint32_t> ofSource;
     std::vector<std::uint32_t> firstSource; ///< Of each client.

@@ -52,8 +52,7 @@ ReplayResult replayUnder(const Recording& recording, std::size_t policy, std::ve
 std::vector<Shift> shiftsBetween(const Recording& recording, const std::vector<std::uint32_t>& before,
                                  const std::vector<std::uint32_t>& after) {
     // If the policies group IPv6 addresses differently, the smaller networks are what both can speak of.
-    const std::size_t finer = recording.snapshot(1).policy().ipv6Prefix > recording.snapshot(0).policy().ipv6Prefix;
-    const ClientNumbers numbers(recording, finer);
+    const ClientNumbers numbers(recording, std::nullopt);
     std::vector<std::pair<std::uint32_t, std::uint32_t>> refusals(numbers.firstSource.size());
     for (std::size_t source = 0; source < before.size(); ++source) {
         refusals[numbers.ofSource[source]].first += before[source];
@@ -64,7 +63,7 @@ std::vector<Shift> shiftsBetween(const Recording& recording, const std::vector<s
         const auto source = recording.sources()[numbers.firstSource[client]];
         if (refusals[client].first != refusals[client].second)
             shifts.push_back(
-                {recording.clientOf(source, finer).text(), refusals[client].first, refusals[client].second});
+                {recording.clientOf(source, std::nullopt).text(), refusals[client].first, refusals[client].second});
     }
     sortShifts(shifts);
     return shifts;

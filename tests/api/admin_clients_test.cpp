@@ -76,6 +76,23 @@ private slots:
         QCOMPARE(textAt(engine.get("/v1/bans"), "/items"), "[]");
     }
 
+    void aBanOnARangeOfItsOwnIsNotItsNeighbours() {
+        TestEngine engine;
+        engine.call("PUT", "/v1/policy", R"({"networks": [{"range": "2001:db8::/64", "tier": "anonymous"}],
+                                             "tiers": {"anonymous": {"limits": []}}})");
+        engine.call("POST", "/v1/bans", R"({"target": "2001:db8::/64"})");
+        engine.call("POST", "/v1/bans", R"({"target": "2001:db8:0:2::9"})");
+        const auto bansOn = [&](const std::string& address) {
+            const auto explanation = engine.get("/v1/explain?client=" + address);
+            std::string targets;
+            for (const auto& ban : explanation.at("bans").as_array())
+                targets += textAt(ban, "/target");
+            return targets;
+        };
+        QCOMPARE(bansOn("2001:db8::7"), "2001:db8::/64");
+        QCOMPARE(bansOn("2001:db8:0:1::7"), "2001:db8:0:2::9");
+    }
+
     void listsClientsByNameAndOrder() {
         TestEngine engine;
         engine.setTier("anonymous", 1, "1h");

@@ -134,6 +134,11 @@ private slots:
             const Identity named = rig.snapshot.identityOf(identity.client, rig.now.wall).value();
             QVERIFY(named.client == identity.client && named.tier == identity.tier);
         }
+        const auto inner = ClientId::parse("2001:db8::/64").value();
+        rig.snapshot.setBans(std::vector{Ban{.target = inner}});
+        QVERIFY(rig.snapshot.identityOf(inner, rig.now.wall).value().access == Verdict::Blocked);
+        const auto outer = ClientId::parse("2001:db8::/56").value();
+        QVERIFY(rig.snapshot.identityOf(outer, rig.now.wall).value().access == Verdict::Admitted);
     }
 
     void theMostSpecificNetworkWins() {

@@ -234,6 +234,14 @@ private slots:
                  std::vector<Shift>{{"192.0.2.1", 0, 3}, {"2001:db8:0:2::/64", 10, 0}}));
     }
 
+    void comparesARangeThatOnlyOnePolicySetsApart() {
+        auto other = anonymousPolicy("{ requests = 20, per = '1m' }");
+        other.networks = {{Network::parse("2001:db8:0:2::/64").value(), std::string(anonymousTier)}};
+        const auto text =
+            repeated(commonLine("2001:db8:0:1::1", 0), 15) + repeated(commonLine("2001:db8:0:2::1", 0), 15);
+        QVERIFY((replayed(text, {.other = other}).shifts == std::vector<Shift>{{"2001:db8:0:2::/64", 10, 0}}));
+    }
+
     void aSuggestionSparesTheShareAndOneLessDoesNot() {
         const auto text = logOf(visits());
         const std::string routes = "[[routes]]\npath = '/**'\ncost = 2\n";
