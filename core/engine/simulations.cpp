@@ -19,6 +19,7 @@ std::unique_ptr<LiveRuns> makeLiveRuns(Service& service, const Setup& setup, con
     service.borrow({.nameOf = std::bind_front(&LiveRuns::nameOf, runs.get()),
                     .named = std::bind_front(&LiveRuns::clientNamed, runs.get()),
                     .account = std::bind_front(&LiveRuns::account, runs.get()),
+                    .usesTier = std::bind_front(&LiveRuns::usesTier, runs.get()),
                     .update = std::bind_front(&LiveRuns::update, runs.get())});
     return runs;
 }

@@ -57,6 +57,15 @@ void requireTiersInUse(const Policy& current, const Policy& wanted, const Record
                                            inQuotes(tier.name), counted(records.accountCount(tier.name), "account")));
 }
 
+/// Or their accounts would quietly fall back to `anonymous`.
+void requireSimulatedTiers(const Policy& current, const Policy& wanted, const SimulatedClients& simulated) {
+    for (const auto& tier : current.tiers)
+        if (!wanted.tier(tier.name) && simulated.usesTier(tier.name))
+            throw ServiceError(
+                ServiceError::Kind::TierInUse,
+                fmt::format("The tier {} has clients in the live simulation. Stop that first", inQuotes(tier.name)));
+}
+
 std::vector<Account> accountsMovedBy(const TierRename& rename, const Records& records) {
     std::vector<Account> moved;
     records.forEachAccount(Records::Detail::Whole, [&](const Account& account) {
@@ -75,6 +84,7 @@ PolicyOutcome editPolicy(Service& service, const PolicyEdit& edit) {
         auto wanted = edit.draft(current, records);
         if (!edit.rename)
             requireTiersInUse(current.policy, wanted, records);
+        requireSimulatedTiers(current.policy, wanted, service.simulated());
 
         outcome.changes = difference(current.policy, wanted);
         outcome.warnings = warnings(wanted, &current.policy);
@@ -83,19 +93,21 @@ PolicyOutcome editPolicy(Service& service, const PolicyEdit& edit) {
         if (edit.document)
             for (auto& warning : outcome.warnings)
                 warning.line = edit.document->lineOf(warning.field);
-        if (edit.terms.dryRun)
+        if (edit.terms.dryRun && !edit.rename) // A new name changes no limit.
             outcome.over = overUnder(service, wanted);
         if (edit.terms.dryRun || wanted == current.policy)
             return Change();
 
         outcome.applied = true;
-        const auto summary = edit.rename ? fmt::format("Renamed the tier {} to {}", edit.rename->from, edit.rename->to)
+        auto moved = edit.rename ? accountsMovedBy(*edit.rename, records) : std::vector<Account>();
+        const auto summary = edit.rename ? fmt::format("Renamed the tier {} to {}, with {}", edit.rename->from,
+                                                       edit.rename->to, counted(moved.size(), "account"))
                                          : summaryOf(outcome.changes);
         const Revision revision{++outcome.revision, service.now().wall, std::string(edit.source), summary};
         AuditEntry audit{"policy.update", fmt::format("revision {}", revision.number), revision.summary,
                          toJson(current.policy), toJson(wanted)};
         return Change{.policy = PolicyRevision{revision, std::move(wanted)},
-                      .accounts = edit.rename ? accountsMovedBy(*edit.rename, records) : std::vector<Account>(),
+                      .accounts = std::move(moved),
                       .audit = std::move(audit)};
     };
     if (edit.terms.dryRun)

@@ -12,6 +12,7 @@ struct SimulatedClients {
     std::function<std::optional<std::string>(const ClientId&)> nameOf = [](const ClientId&) { return std::nullopt; };
     std::function<std::optional<ClientId>(std::string_view)> named = [](std::string_view) { return std::nullopt; };
     std::function<std::optional<Account>(AccountId)> account = [](AccountId) { return std::nullopt; };
+    std::function<bool(std::string_view)> usesTier = [](std::string_view) { return false; };
     /// False if the account is gone.
     std::function<bool(const Account&)> update = [](const Account&) { return false; };
 };

@@ -168,7 +168,8 @@ RecordStore::RecordStore(const std::filesystem::path& folder) : file_(withRecord
 
 std::vector<Key> RecordStore::apply(const Change& change) {
     std::vector<Key> removed;
-    file_.write([&](Database& database) { writeChange(database, change, removed); }, change.keys.size());
+    file_.write([&](Database& database) { writeChange(database, change, removed); },
+                std::max(change.keys.size(), change.accounts.size()));
     return removed;
 }
 

@@ -116,6 +116,11 @@ const Account* Cast::account(AccountId id) const {
     return found == byAccount_.end() ? nullptr : &customerAt(found->second).account;
 }
 
+bool Cast::usesTier(std::string_view tier) const {
+    return std::any_of(byAccount_.begin(), byAccount_.end(),
+                       [&](const auto& entry) { return customerAt(entry.second).account.tier == tier; });
+}
+
 void Cast::update(const Account& account, Snapshot& snapshot) {
     snapshot.put(account, marked_);
     customerAt(byAccount_.at(account.id)).account = account;

@@ -27,6 +27,7 @@ public:
     std::optional<std::string> nameOf(const ClientId& client) const;
     std::optional<ClientId> clientNamed(std::string_view name, const Snapshot& snapshot) const;
     const Account* account(AccountId id) const;
+    bool usesTier(std::string_view tier) const;
     /// The account must be one of these.
     void update(const Account& account, Snapshot& snapshot);
 

@@ -257,6 +257,11 @@ std::optional<Account> LiveRun::account(AccountId id) {
     return account ? std::optional(*account) : std::nullopt;
 }
 
+bool LiveRun::usesTier(std::string_view tier) {
+    const std::lock_guard lock(mutex_);
+    return !ending_ && crowd_.cast().usesTier(tier);
+}
+
 bool LiveRun::update(const Account& account) {
     const std::lock_guard lock(mutex_);
     if (ending_ || !crowd_.cast().account(account.id))

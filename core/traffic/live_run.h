@@ -31,6 +31,7 @@ public:
     std::optional<std::string> nameOf(const ClientId& client);
     std::optional<ClientId> clientNamed(std::string_view name);
     std::optional<Account> account(AccountId id);
+    bool usesTier(std::string_view tier);
     bool update(const Account& account);
 
 private:

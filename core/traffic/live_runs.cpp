@@ -87,6 +87,11 @@ std::optional<Account> LiveRuns::account(AccountId id) const {
     return run ? run->account(id) : std::nullopt;
 }
 
+bool LiveRuns::usesTier(std::string_view tier) const {
+    const auto run = latest();
+    return run && run->usesTier(tier);
+}
+
 bool LiveRuns::update(const Account& account) {
     const auto run = latest();
     return run && run->update(account);

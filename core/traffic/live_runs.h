@@ -60,6 +60,8 @@ public:
     std::optional<std::string> nameOf(const ClientId& client) const;
     std::optional<ClientId> clientNamed(std::string_view name) const;
     std::optional<Account> account(AccountId id) const;
+    /// Whether an account of a run that is under way is on it.
+    bool usesTier(std::string_view tier) const;
     /// Changes a simulated account's tier, limits or billing day. False if it is not one.
     bool update(const Account& account);
 

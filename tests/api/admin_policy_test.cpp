@@ -63,16 +63,18 @@ private slots:
         QCOMPARE(rename("gold", "two words"), 422);
         QCOMPARE(rename("lead", "tin"), 404);
         QCOMPARE(rename("anonymous", "tin"), 409);
-        QCOMPARE(rename("gold", "tin", "?dry_run=true"), 200);
+        engine.setTier("anonymous", 2, "1h"); // Less than Acme has used.
+        QCOMPARE(textAt(engine.call("POST", "/v1/tiers/gold/rename?dry_run=true", R"({"name": "tin"})"), "/over"),
+                 "[]");
 
         Database records(engine.dataDir() / "records.db", Database::Access::Write);
         records.run("CREATE TRIGGER failure BEFORE INSERT ON accounts BEGIN SELECT RAISE(ABORT, 'no room'); END");
         QCOMPARE(rename("gold", "tin"), 507);
-        QCOMPARE(standing(), "\"2\"gold");
+        QCOMPARE(standing(), "\"3\"gold");
         records.run("DROP TRIGGER failure");
 
         QCOMPARE(rename("gold", "tin"), 200);
-        QCOMPARE(standing(), "\"3\"tin");
+        QCOMPARE(standing(), "\"4\"tin");
         QCOMPARE(engine.ping(key.secret).remaining(), 5);
         QCOMPARE(engine.ping(other.secret).limit(), 1000);
     }

@@ -147,6 +147,17 @@ private slots:
         QCOMPARE(engine.ping().remaining(), 19);
     }
 
+    void aRunKeepsItsTiers() {
+        TestEngine engine;
+        QVERIFY(start(engine, scenarioOf("1h", "tier = 'pro'\nrate = '10/s'")).ok());
+        QTRY_VERIFY_WITH_TIMEOUT(tally(engine).admitted > 0, patience);
+        QCOMPARE(engine.send("POST", "/v1/tiers/pro/rename", R"({"name": "gold"})").code, "TIER_IN_USE");
+        QCOMPARE(engine.send("DELETE", "/v1/tiers/pro").code, "TIER_IN_USE");
+        QVERIFY(engine.send("DELETE", "/v1/tiers/free").ok());
+        engine.call("DELETE", "/v1/simulation");
+        QVERIFY(engine.send("DELETE", "/v1/tiers/pro").ok());
+    }
+
     void aRunCanBeChangedAndLeavesNothing() {
         TestEngine engine;
         engine.setTier("free", 100, "1h");
