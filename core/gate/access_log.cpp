@@ -144,8 +144,7 @@ void AccessLogWriter::startLine(Ticket& ticket, Question request, const Claim& c
     appendEscaped(line, request.method);
     line.add(R"(","path":")");
     appendEscaped(line, Target(request.target).path); // The query may hold secrets.
-    line.add(claim.preflight ? R"(","preflight":true,"verdict":")" : R"(","verdict":")",
-             textOf(decision.verdict).code);
+    line.add(claim.preflight ? R"(","preflight":true,"verdict":")" : R"(","verdict":")", textOf(decision.verdict).code);
     if (decision.verdict == Verdict::RateLimited && decision.standing) {
         line.add(R"(","limit":")");
         appendName(line, decision.standing->name);
