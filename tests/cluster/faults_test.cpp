@@ -41,7 +41,8 @@ private slots:
         QCOMPARE(a.admitted(100, key.secret) + b.admitted(1, key.secret), 101);
 
         Load load({&a, &b}, key.secret);
-        for (int round = 0; round < 3; ++round) {
+        constexpr int rounds = 3;
+        for (int round = 0; round < rounds; ++round) {
             redis.call({"CONFIG", "SET", "maxmemory", "1"});
             QVERIFY(eventually([&] { return redis.keys().empty(); }));
             redis.call({"CONFIG", "SET", "maxmemory", "0"});
@@ -49,7 +50,9 @@ private slots:
         }
         QVERIFY(eventually([&] { return a.left(key) == "0" && b.left(key) == "0"; }));
         load.finish();
-        QVERIFY2(load.admitted >= 399 && load.admitted <= 2 * 400, qPrintable(QString::number(load.admitted)));
+        constexpr int underWay = rounds * 2 * Load::threadsEach; // As Redis fails. They may go uncounted.
+        QVERIFY2(load.admitted >= 399 && load.admitted <= 2 * 400 + underWay,
+                 qPrintable(QString::number(load.admitted)));
         QVERIFY(eventually([&] { return a.hasNotice("STORE_EVICTING"); }));
 
         const TestNode witness(redis.patientUrl());

@@ -37,10 +37,11 @@ private slots:
             network.delay = 1200ms;
         QVERIFY(eventually([&] { return a.left(key) == "0" && b.left(key) == "0"; }));
         load.finish();
-        // Each node admits what it last saw to be left, which was no more than limit - 100.
-        QVERIFY2(load.admitted >= limit - 101 && load.admitted <= 2 * (limit - 100),
+        // Each node admits what it last saw to be left, which was no more than limit - 100, and what was under way.
+        constexpr int underWay = 2 * Load::threadsEach;
+        QVERIFY2(load.admitted >= limit - 101 && load.admitted <= 2 * (limit - 100) + underWay,
                  qPrintable(QString::number(load.admitted)));
-        QVERIFY(load.slow <= 2 * Load::threadsEach);
+        QVERIFY(load.slow <= underWay);
         QVERIFY(eventually([&] { return a.hasNotice("STORE_AWAY"); }));
         QVERIFY(a.send("GET", "/metrics").body.find("penstock_redis_up 0\n") != std::string::npos);
     }
