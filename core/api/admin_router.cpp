@@ -62,15 +62,19 @@ ApiAnswer answerTo(const ServiceError& error) {
     return as(409, "CONFLICT");
 }
 
+boost::json::value errorBody(std::string_view code, std::string_view message) {
+    return boost::json::object{{"error", {{"code", code}, {"message", message}}}};
+}
+
 ApiAnswer answerTo(const InvalidInput& error) {
     const auto& faults = error.faults();
     const auto shown = static_cast<std::ptrdiff_t>(std::min(faults.size(), mostFaultsInMessage));
     const InvalidInput brief({faults.begin(), faults.begin() + shown}, {}, error.total());
-    const boost::json::object fields{{"code", "INVALID_INPUT"},
-                                     {"message", brief.what()},
-                                     {"faults", toJson(faults)},
-                                     {"faults_total", error.total()}};
-    return ApiAnswer::json(boost::json::object{{"error", fields}}, 422);
+    auto body = errorBody("INVALID_INPUT", brief.what());
+    auto& fields = body.at("error").as_object();
+    fields["faults"] = toJson(faults);
+    fields["faults_total"] = error.total();
+    return ApiAnswer::json(body, 422);
 }
 
 } // namespace
@@ -89,7 +93,7 @@ ApiAnswer ApiAnswer::json(const boost::json::value& value, int status) {
 }
 
 ApiAnswer ApiAnswer::error(int status, std::string_view code, std::string_view message) {
-    return json(boost::json::object{{"error", {{"code", code}, {"message", message}}}}, status);
+    return json(errorBody(code, message), status);
 }
 
 void AdminRouter::add(std::string method, std::string pattern, Handler handler) {
