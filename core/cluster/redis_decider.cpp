@@ -245,7 +245,7 @@ private:
     }
 
     void giveUp(Waiting& request, Owed owed) {
-        request.decision.slot = {};
+        request.decision.slot.giveBack();
         --waitingCount_;
         request.decided(fallBack(*request.claim, request.now, owed));
     }

@@ -51,10 +51,9 @@ private slots:
         const auto key = engine.createKey("Acme", "gold");
         const auto other = engine.createKey("Bolt", "pro");
         engine.admitted(3, key.secret);
-        const auto rename = [&](const std::string& from, const std::string& to, const std::string& query = "") {
+        const auto rename = [&](const std::string& from, const std::string& to) {
             const boost::json::object body{{"name", to}};
-            return engine.send({.method = "POST", .path = "/v1/tiers/" + from + "/rename" + query, .json = body})
-                .status;
+            return engine.send({.method = "POST", .path = "/v1/tiers/" + from + "/rename", .json = body}).status;
         };
         const auto standing = [&] {
             return engine.send("GET", "/v1/policy").etag + textAt(engine.get("/v1/keys/" + key.id), "/tier");

@@ -190,14 +190,12 @@ bool WireListener::staysUnvisited(std::chrono::milliseconds time) {
 std::uint16_t reservedPort() {
     static std::vector<Descriptor> reserved;
     const int holder = reserved.emplace_back(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0)).get();
-    sockaddr_in address{AF_INET, 0, {htonl(INADDR_LOOPBACK)}};
-    auto* generic = reinterpret_cast<sockaddr*>(&address);
-    socklen_t size = sizeof address;
+    auto address = SocketAddress::resolve("127.0.0.1", 0).front();
     const int on = 1;
-    if (bind(holder, generic, size) != 0 || getsockname(holder, generic, &size) != 0 ||
+    if (bind(holder, address.get(), address.size) != 0 || getsockname(holder, address.get(), &address.size) != 0 ||
         setsockopt(holder, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on) != 0)
         throw std::runtime_error("No port could be reserved");
-    return ntohs(address.sin_port);
+    return address.port();
 }
 
 bool eventually(const std::function<bool()>& condition) {
